@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(forgery VERSION 0.1.0 DESCRIPTION "Tells whether a photo was tampered with, and where" LANGUAGES CXX)
+
+option(FORGERY_BUILD_COMMAND "Build the forgery command" ${PROJECT_IS_TOP_LEVEL})
+option(FORGERY_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(FORGERY_WERROR "Treat warnings as errors" OFF)
+set(FORGERY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/compiler.cmake)
+add_subdirectory(src)
+if(FORGERY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(FORGERY_BUILD_COMMAND)
+  add_subdirectory(examples)
+endif()

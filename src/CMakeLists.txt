@@ -1,0 +1,18 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp core/*.cpp backend/*.cpp models/*.cpp image/*.cpp data/*.cpp eval/*.cpp
+     report/*.cpp train/*.cpp detector/*.cpp)
+add_library(forgery ${sources})
+add_library(forgery::forgery ALIAS forgery)
+target_compile_features(forgery PUBLIC cxx_std_20)
+target_compile_options(forgery PRIVATE ${FORGERY_OPTIMIZE} -fno-math-errno -fno-semantic-interposition)
+target_compile_definitions(forgery PRIVATE EIGEN_NO_DEBUG)
+target_include_directories(forgery PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(forgery PUBLIC Eigen3::Eigen Threads::Threads)
+# Header-only, so an installed package need not find it again.
+target_include_directories(forgery SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
+
+include(codecs/codecs.cmake)
