@@ -1,6 +1,7 @@
 #pragma once
 
 #include <forgery/image/image.hpp>
+#include <forgery/image/regions.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,15 +15,6 @@ constexpr std::string_view name_of(Verdict verdict) {
   return verdict == Verdict::forged ? "forged" : verdict == Verdict::inconclusive ? "inconclusive" : "no_evidence";
 }
 
-/// The box around one connected area of the map at 0.5 or more.
-struct Region {
-  int x = 0;
-  int y = 0;
-  int width = 0;
-  int height = 0;
-  float score = 0;  ///< The area's mean probability.
-};
-
 struct Label {
   std::string name;
   float probability = 0;
@@ -33,7 +25,7 @@ struct Detection {
   float score = 0;  ///< From 0 to 1.
   Verdict verdict = Verdict::no_evidence;
   float forged_fraction = 0;    ///< The share of the map at 0.5 or more.
-  std::vector<Region> regions;  ///< Largest first.
+  std::vector<Region> regions;  ///< The areas at 0.5 or more, largest first.
   std::vector<Label> labels;    ///< One per level of the label tree, for a network that has one.
   ProbabilityMap map;           ///< Each pixel's probability of being forged, at the image's size.
   ProbabilityMap edges;         ///< Likely borders of forged areas, at a quarter of that size; may be empty.
