@@ -19,3 +19,4 @@ foreach(folder IN ITEMS core ops nn models image data synthesis eval report trai
     add_test(NAME ${folder} COMMAND test_${folder})
   endif()
 endforeach()
+target_link_libraries(test_image PRIVATE forgery_codec_switches)

@@ -119,13 +119,19 @@ private:
   }
 
   /// Cameras leave a few stray bytes or a run of filler after a scan. Anything more is picture data that was left
-  /// over because the decoder lost its place.
+  /// over because the decoder lost its place. Filler that it took for picture data, as in the zeros that end an
+  /// unfinished download, is no padding either.
   bool skipped_only_padding(int count) const {
     constexpr int stray_bytes = 16;
+    constexpr int look_back = 48;
+    if (reached_end_) return false;
     if (count <= stray_bytes) return true;
-    const auto end = ftello(source_.file) - static_cast<off_t>(info_.src->bytes_in_buffer);
-    const std::string skipped = source_.peek(std::max<off_t>(0, end - count), count);
-    return !skipped.empty() && count - std::ranges::count(skipped, skipped[skipped.size() / 2]) <= stray_bytes;
+    const auto start = ftello(source_.file) - static_cast<off_t>(info_.src->bytes_in_buffer) - count;
+    const std::string skipped = source_.peek(start, count);
+    if (skipped.empty()) return false;
+    const char filler = skipped[skipped.size() / 2];
+    return count - std::ranges::count(skipped, filler) <= stray_bytes &&
+           source_.peek(start - look_back, look_back) != std::string(look_back, filler);
   }
 
   const Source& source_;

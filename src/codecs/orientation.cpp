@@ -2,8 +2,8 @@
 
 #include <libexif/exif-data.h>
 
-#include <algorithm>
-#include <cstring>
+#include <array>
+#include <forgery/image/filters.hpp>
 #include <memory>
 #include <new>
 #include <string>
@@ -32,25 +32,11 @@ ImageSize upright(ImageSize stored, int orientation) {
 }
 
 Image upright(Image stored, int orientation) {
-  if (orientation == 1) return stored;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  const std::uint8_t* corner = &stored.at(from_right ? stored.width() - 1 : 0, from_bottom ? stored.height() - 1 : 0);
-  std::ptrdiff_t step_x = from_right ? -3 : 3;
-  std::ptrdiff_t step_y = std::ptrdiff_t{from_bottom ? -3 : 3} * stored.width();
-  if (orientation >= 5) std::swap(step_x, step_y);
-
-  const auto [width, height] = upright(ImageSize{stored.width(), stored.height()}, orientation);
-  Image turned(width, height);
-  constexpr std::ptrdiff_t band = 128;  // a quarter turn reads this many stored rows at a time, which stay in cache
-  for (std::ptrdiff_t left = 0; left < width; left += band) {
-    const std::ptrdiff_t right = std::min<std::ptrdiff_t>(left + band, width);
-    for (int y = 0; y < height; ++y) {
-      std::uint8_t* row = turned.row(y);
-      for (std::ptrdiff_t x = left; x < right; ++x) std::memcpy(row + 3 * x, corner + y * step_y + x * step_x, 3);
-    }
-  }
-  return turned;
+  constexpr std::array<int, 9> clockwise_turns = {0, 0, 0, 2, 2, 1, 1, 3, 3};
+  constexpr std::array<bool, 9> then_mirror = {false, false, true, false, true, true, false, true, false};
+  if (clockwise_turns[orientation] != 0) stored = rotate_quarter_turns(stored, clockwise_turns[orientation]);
+  if (then_mirror[orientation]) stored = flip_horizontally(stored);
+  return stored;
 }
 
 }  // namespace forgery::codecs
