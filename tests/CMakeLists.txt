@@ -20,3 +20,8 @@ foreach(folder IN ITEMS core ops nn models image data synthesis eval report trai
   endif()
 endforeach()
 target_link_libraries(test_image PRIVATE forgery_codec_switches)
+find_program(FORGERY_CHROMIUM NAMES chromium chromium-browser DOC "The browser that the HTML report is tested in")
+target_compile_definitions(test_report PRIVATE FORGERY_CHROMIUM="${FORGERY_CHROMIUM}")
+if(TARGET test_cli)
+  add_dependencies(test_cli forgery_command)
+endif()

@@ -3,6 +3,7 @@
 #include <forgery/report/html.hpp>
 
 #include "support/checks.hpp"
+#include "support/process.hpp"
 
 using namespace forgery;
 
@@ -65,4 +66,38 @@ TEST_CASE("an unfinished report leaves the old one in place") {
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
   test::check_error(ErrorCode::io, "absent/a.html: No such", [&] { DetectionReport(folder / "absent/a.html", {}); });
   test::check_error(ErrorCode::io, "not a regular file", [&] { DetectionReport(folder.path(), {}); });
+}
+
+TEST_CASE("in a browser the report sorts and slides, and runs no injected markup") {
+  if (!std::filesystem::exists(FORGERY_CHROMIUM)) {
+    MESSAGE("skipped: Chromium is not installed");
+    return;
+  }
+  const test::TemporaryFolder folder;
+  DetectionReport report(folder / "report.html", {hostile_markup, hostile_markup});
+  report.add("a" + hostile_markup, "", Image(64, 48), detection_scoring(0.25F));
+  report.add_failure("b" + hostile_markup, hostile_markup);
+  report.add("c" + hostile_markup, "", Image(64, 48), detection_scoring(0.75F));
+  report.add("d" + hostile_markup, "", Image(64, 48), detection_scoring(1e-7F));
+  report.finish();
+  copy_file(test::source_path("tests/report/use_report.html"), folder / "use_report.html");
+
+  // Its sandbox cannot start in most containers. It gets these two files and no network.
+  const test::Finished browser = test::run_program(
+      {FORGERY_CHROMIUM, "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server",
+       "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--allow-file-access-from-files",
+       "--user-data-dir=" + (folder / "profile").string(), "--dump-dom", folder / "use_report.html"});
+  CAPTURE(browser.output);
+  REQUIRE_MESSAGE(browser.status == 0, browser.errors);
+  CHECK(occurrences(browser.output, R"(at first: cadb cad
+by score: dacb dac
+by name: abcd acd
+by name: dcba dca
+heat starts at: 20% 50% 50%
+pictures shown: 9
+links that lead to their card: 3
+names kept as text: 4
+injected elements: 0
+title: Photo tampering report
+)") == 1);
 }
