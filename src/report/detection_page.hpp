@@ -42,7 +42,7 @@ th[aria-sort="descending"] button::after { content: " \2193"; }
   box-shadow: 0 0 3px #000; }
 figure label { display: flex; gap: 0.6rem; margin-top: 0.5rem; color: var(--muted); white-space: nowrap; }
 figure input { flex: 1; min-width: 0; accent-color: var(--accent); }
-.edges { display: block; max-height: 12rem; }
+.edges { display: block; width: 100%; height: 11rem; object-fit: contain; object-position: left; }
 .scale { width: 9rem; height: 0.8rem; vertical-align: middle; }
 )css";
 

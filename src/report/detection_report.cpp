@@ -62,13 +62,15 @@ struct DetectionReport::Page {
 
 DetectionReport::DetectionReport(const std::filesystem::path& path, const ModelIdentity& model,
                                  const DetectionReportOptions& options)
-    : page_(std::make_unique<Page>(Page{path, path.string() + ".partial", options})) {
+    : page_(std::make_unique<Page>(Page{.path = path, .options = options})) {
   require(options.picture_side >= 2, "picture_side must be at least 2, not ", options.picture_side);
   std::error_code ignored;
   const auto existing = std::filesystem::status(path, ignored);
   if (exists(existing) && !is_regular_file(existing)) {
     fail(ErrorCode::io, "cannot write ", path.string(), ": not a regular file");
   }
+  if (exists(existing)) page_->path = std::filesystem::canonical(path);  // write through a link, not over it
+  page_->partial = page_->path.string() + ".partial";
   page_->out.imbue(std::locale::classic());
   page_->out.open(page_->partial, std::ios::binary);
   page_->check_written();

@@ -68,6 +68,15 @@ TEST_CASE("an unfinished report leaves the old one in place") {
   test::check_error(ErrorCode::io, "not a regular file", [&] { DetectionReport(folder.path(), {}); });
 }
 
+TEST_CASE("a report is written through a symbolic link") {
+  const test::TemporaryFolder folder;
+  write_file(folder / "report.html", "old");
+  create_symlink(folder / "report.html", folder / "link");
+  DetectionReport(folder / "link", {}).finish();
+  CHECK(is_symlink(folder / "link"));
+  CHECK(read_file(folder / "report.html").ends_with(html::page_end));
+}
+
 TEST_CASE("in a browser the report sorts and slides, and runs no injected markup") {
   if (!std::filesystem::exists(FORGERY_CHROMIUM)) {
     MESSAGE("skipped: Chromium is not installed");
