@@ -25,3 +25,4 @@ target_compile_definitions(test_report PRIVATE FORGERY_CHROMIUM="${FORGERY_CHROM
 if(TARGET test_cli)
   add_dependencies(test_cli forgery_command)
 endif()
+add_dependencies(test_synthesis forgery_command)

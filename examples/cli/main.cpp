@@ -46,6 +46,7 @@ CLI::Option* add(CLI::App& app, const Option& option, Value* value) {
 
 int run(int argc, char** argv) {
   const std::vector<Command> commands = {
+      synth_command(),
       // COMMANDS
   };
   CLI::App app("Tells whether a photo was tampered with, and where.", "forgery");

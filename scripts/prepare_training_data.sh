@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Lays out the training photos as DEST/{duts,coco,codec,dreambooth}, each a folder for `forgery train --photos`, and
+# keeps some out of training under DEST/held-out. Folders that are already there are left alone.
+#
+# FORGERY_GIT_URL says where to clone from, with OWNER and NAME standing for the repository.
+set -euo pipefail
+export LC_ALL=C
+
+if [[ $# -ne 1 || $1 == -* ]]; then
+  echo "usage: $0 DEST" >&2
+  exit 2
+fi
+for tool in git jpegtran djpeg cjpeg; do
+  command -v "$tool" >/dev/null || { echo "$tool is missing: install git and libjpeg-turbo-progs" >&2; exit 1; }
+done
+
+mkdir -p "$1/held-out"
+dest=$(realpath "$1")
+work=$(mktemp -d "$dest/.work-XXXXXX")
+trap 'rm -rf "$work"' EXIT
+clone=$work/clone train=$work/train held_out=$work/held-out
+
+# check_out OWNER NAME COMMIT PATH... fetches only those paths of that commit into $clone.
+check_out() {
+  local url=${FORGERY_GIT_URL:-https://github.com/OWNER/NAME.git}
+  url=${url//OWNER/$1}
+  url=${url//NAME/$2}
+  if [[ -d $url ]]; then
+    git clone --quiet --no-checkout --shared "$url" "$clone"
+  else
+    git clone --quiet --no-checkout --filter=blob:none "$url" "$clone"
+  fi
+  git -C "$clone" sparse-checkout set --no-cone "${@:4}"
+  git -C "$clone" checkout --quiet --detach "$3"
+}
+
+# Every 50th photo, in name order, is held out.
+prepare_duts() {
+  check_out aviroshkovan DUTS-TR e08375297908cacbca05f2d3780e0ad813490eb9 DUTS-TR-Image DUTS-TR-Mask
+  mv "$clone/DUTS-TR-Image" "$train/images"
+  mv "$clone/DUTS-TR-Mask" "$train/masks"
+  mkdir "$held_out/images" "$held_out/masks"
+  local photos=("$train"/images/*.jpg) index
+  for ((index = 49; index < ${#photos[@]}; index += 50)); do
+    mv "${photos[index]}" "$held_out/images"
+    mv "$train/masks/$(basename "${photos[index]}" .jpg).png" "$held_out/masks"
+  done
+}
+
+prepare_coco() {
+  check_out lightly-ai coco128_yolo 6d6f7a059ea63efffdbe48aca2d52c04d4c510e9 images
+  mv "$clone"/images/* "$train"
+}
+
+prepare_codec() {
+  check_out imazen codec-corpus 55decfe826d350815e3af3b5ac69b882fb2943d3 CID22 kodak
+  mv "$clone/CID22" "$clone/kodak" "$train"
+}
+
+# Decoding one of these large photos costs more than synthesizing from it, so each becomes two small ones: its centre,
+# cut without loss, and the whole of it shrunk. Held-out subjects stay as they are.
+prepare_dreambooth() {
+  check_out google dreambooth 4f887af7970a06fc0cd3adaa1d0b368547d6a1d0 dataset
+  mv "$clone"/dataset/{backpack,cat2,clock,dog6,vase} "$held_out"
+  local side=512 photo name width height eighths
+  for photo in "$clone"/dataset/*/*.jpg; do
+    name=$train/$(basename "$(dirname "$photo")")-$(basename "$photo" .jpg)
+    djpeg -grayscale -outfile "$work/grey.pgm" "$photo"
+    { read -r _ && read -r width height; } <"$work/grey.pgm"
+    jpegtran -copy none -crop "${side}x$side+$(((width - side) / 2))+$(((height - side) / 2))" "$photo" >"$name-centre.jpg"
+    eighths=$((8 * side / (width < height ? width : height) + 1))
+    djpeg -scale "$eighths/8" "$photo" | cjpeg -quality 98 -sample 1x1 >"$name-shrunk.jpg"
+  done
+}
+
+for name in duts coco codec dreambooth; do
+  [[ -e $dest/$name ]] && continue
+  echo "Preparing $dest/$name" >&2
+  rm -rf "$clone" "$held_out"
+  mkdir "$train" "$held_out"
+  "prepare_$name"
+  if [[ -n $(ls "$held_out") && ! -e $dest/held-out/$name ]]; then mv "$held_out" "$dest/held-out/$name"; fi
+  mv "$train" "$dest/$name"  # last, so that an interrupted run leaves no half-filled folder
+done

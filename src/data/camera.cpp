@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <forgery/data/camera.hpp>
+
+#include "pixels.hpp"
+
+namespace forgery::synthesis {
+namespace {
+
+int scaled_length(int length, double scale) { return std::max(1, static_cast<int>(std::lround(length * scale))); }
+
+/// Mostly a little smaller, which wipes out the file's JPEG grid and keeps the picture sharp.
+double draw_camera_scale(double least, Random& random) {
+  const double kind = random.uniform();
+  const double low = std::max(least, kind < 0.15 ? 0.4 : kind < 0.9 ? 0.6 : 1.03);
+  const double high = kind < 0.15 ? 0.6 : kind < 0.9 ? 0.97 : 1.3;
+  return random.uniform(low, std::max(high, low * 1.08));
+}
+
+SensorNoise draw_sensor_noise(Random& random) {
+  const double sigma = 0.5 * std::pow(10, random.uniform() * std::sqrt(random.uniform()));  // 0.5 to 5, mostly faint
+  const double mix = random.uniform(0.2, 1.4);
+  return {.luma = sigma * std::cos(mix), .chroma = sigma * std::sin(mix), .slope = random.uniform(-0.5, 0.7)};
+}
+
+ToneCurve draw_tone_curve(Random& random) {
+  ToneCurve curve{.gamma = std::exp(random.uniform(-0.25, 0.25))};
+  const double exposure = random.uniform(0.88, 1.08);
+  for (double& gain : curve.gain) gain = exposure * random.uniform(0.95, 1.05);
+  return curve;
+}
+
+}  // namespace
+
+Camera draw_camera(History history, ImageSize photo, ImageSize needed, Random& random) {
+  const double least = std::min(2.0, std::max(1.0 * needed.width / photo.width, 1.0 * needed.height / photo.height));
+  if (history == History::none) return {.scale = std::max(least, 1.0)};
+  const bool compressed = history == History::any;
+  if (least <= 1 && random.chance(compressed ? 0.27 : 0.1)) return {};
+
+  Camera camera{.scale = draw_camera_scale(least, random), .flip = random.chance(0.5)};
+  const double filter = random.uniform();
+  if (filter < 0.4) camera.interpolation = filter < 0.15 ? Interpolation::bilinear : Interpolation::lanczos;
+  if (random.chance(0.5)) camera.tone = draw_tone_curve(random);
+  if (random.chance(compressed ? 0.12 : 0.3)) camera.blur = random.uniform(0.4, 1);
+  if (random.chance(compressed ? 0.45 : 0.8)) camera.noise = draw_sensor_noise(random);
+  if (random.chance(compressed ? 0.2 : 0.6)) {
+    camera.demosaicing = static_cast<Demosaicing>(random.integer(0, 2));
+    camera.bayer_phase = random.integer(0, 3);
+  }
+  if (random.chance(0.25)) camera.sharpening = random.uniform(0.3, 1.5);
+  if (compressed && random.chance(0.8)) {
+    const int quality = random.chance(0.75) ? random.integer(70, 92) : random.integer(60, 98);
+    camera.jpeg = {.quality = quality, .subsample_chroma = random.chance(0.8)};
+  }
+  return camera;
+}
+
+Box Shot::bounds() const {
+  return {0, 0, scaled_length(photo_->width(), camera_.scale), scaled_length(photo_->height(), camera_.scale)};
+}
+
+template <class Picture>
+Picture Shot::frame(const Picture& picture, const Box& box) const {
+  const auto unscaled = [&](int position) { return static_cast<int>(std::lround(position / camera_.scale)); };
+  const int left = unscaled(box.left), top = unscaled(box.top);
+  const int width = std::max(unscaled(box.right()) - left, 1), height = std::max(unscaled(box.bottom()) - top, 1);
+  Picture part =
+      crop(picture, camera_.flip ? picture.width() - left - width : left, top, width, height, Border::mirror);
+  part = resize(part, box.width, box.height, camera_.interpolation);
+  return camera_.flip ? flip_horizontally(part) : part;
+}
+
+Image Shot::develop(const Box& box, Random& random) const {
+  // Starting on the grid gives every part of one shot the same JPEG blocks and Bayer pattern.
+  const int grid = camera_.jpeg ? jpeg_grid : 2;
+  const int extra_x = box.left & (grid - 1), extra_y = box.top & (grid - 1);
+  Image image = frame(*photo_, {box.left - extra_x, box.top - extra_y, box.width + extra_x, box.height + extra_y});
+  if (camera_.tone) apply_tone_curve(image, *camera_.tone);
+  if (camera_.blur > 0) image = gaussian_blur(image, camera_.blur);
+  if (camera_.noise) add_noise(image, *camera_.noise, random);
+  if (camera_.demosaicing) image = through_bayer_filter(image, camera_.bayer_phase, *camera_.demosaicing);
+  if (camera_.sharpening > 0) sharpen(image, 0.66, camera_.sharpening);
+  if (camera_.jpeg) image = jpeg_round_trip(image, *camera_.jpeg);
+  return crop(image, extra_x, extra_y, box.width, box.height);
+}
+
+GreyImage Shot::frame_mask(const GreyImage& mask, const Box& box) const { return threshold_mask(frame(mask, box)); }
+
+Outline Shot::locate(Outline outline) const {
+  if (camera_.flip) {
+    for (Point& point : outline) point.x = photo_->width() - point.x;
+    std::ranges::reverse(outline);
+  }
+  return scaled(std::move(outline), camera_.scale);
+}
+
+ImageSize Saving::size_before(ImageSize saved) const {
+  return {scaled_length(saved.width, 1 / scale) + cut_left, scaled_length(saved.height, 1 / scale) + cut_top};
+}
+
+Saving draw_saving(bool keep_size, Random& random) {
+  Saving saving;
+  if (random.chance(0.15)) {
+    const int edit = random.integer(keep_size ? 4 : 0, 5);
+    if (edit < 2) {
+      saving.cut_left = random.integer(1, 7);
+      saving.cut_top = random.integer(0, 7);
+    } else if (edit < 4) {
+      saving.scale = random.uniform(0.75, 1.2);
+    } else if (edit == 4) {
+      saving.blur = random.uniform(0.4, 1.2);
+    } else {
+      saving.noise = draw_sensor_noise(random);
+    }
+  }
+  if (random.chance(0.75)) {
+    const double habit = random.uniform();  // many programs default to 75, and editors to the nineties
+    const int quality = habit < 0.2 ? 75 : habit < 0.55 ? random.integer(90, 99) : random.integer(70, 100);
+    saving.jpeg = {.quality = quality, .subsample_chroma = random.chance(quality >= 90 ? 0.5 : 0.8)};
+  }
+  return saving;
+}
+
+void apply_saving(const Saving& saving, ImageSize saved, Image& image, GreyImage& mask, Random& random) {
+  const auto reframed = [&](const auto& picture) {
+    return resize(crop(picture, saving.cut_left, saving.cut_top, picture.width() - saving.cut_left,
+                       picture.height() - saving.cut_top),
+                  saved.width, saved.height);
+  };
+  if (saved != ImageSize{image.width(), image.height()}) {
+    image = reframed(image);
+    mask = threshold_mask(reframed(mask));
+  }
+  if (saving.blur > 0) image = gaussian_blur(image, saving.blur);
+  if (saving.noise) add_noise(image, *saving.noise, random);
+  if (saving.jpeg) image = jpeg_round_trip(image, *saving.jpeg);
+}
+
+}  // namespace forgery::synthesis

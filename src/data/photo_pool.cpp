@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <forgery/data/photo_pool.hpp>
+#include <forgery/data/shuffle.hpp>
+#include <map>
+
+namespace forgery::synthesis {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Every image at or below `path`, in name order, but for hidden files and folders.
+std::vector<fs::path> photos_below(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_regular_file(path, error)) return {path};
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::follow_directory_symlink, error);
+       !error && entry != fs::end(entry); entry.increment(error)) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (has_image_extension(entry->path())) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error) fail(ErrorCode::io, path.string(), ": ", error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
+/// The name, without extension, that the object mask of `photo` would have: its innermost folder `images` becomes
+/// `masks`, or `X-Image` becomes `X-Mask`. Empty when it is in no such folder.
+fs::path object_mask_stem(const fs::path& photo) {
+  for (fs::path folder = photo.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    const std::string name = folder.filename();
+    if (name != "images" && !name.ends_with("-Image")) continue;
+    const std::string masks = name == "images" ? "masks" : name.substr(0, name.rfind('-')) + "-Mask";
+    return (folder.parent_path() / masks / photo.lexically_relative(folder)).replace_extension();
+  }
+  return {};
+}
+
+bool in_mask_folder(const fs::path& relative) {
+  return std::ranges::any_of(relative.parent_path(), [](const fs::path& folder) {
+    return folder == "masks" || folder.string().ends_with("-Mask");
+  });
+}
+
+PhotoSource open_photo_folder(const fs::path& path) {
+  PhotoSource source;
+  std::map<std::string, fs::path> masks;
+  for (const fs::path& file : photos_below(path)) {
+    if (in_mask_folder(file.lexically_relative(path))) {
+      masks.emplace(fs::path(file).replace_extension(), file);
+    } else {
+      source.photos.push_back({.image = file, .label = "real"});
+    }
+  }
+  for (Example& photo : source.photos) {
+    if (const auto mask = masks.find(object_mask_stem(photo.image)); mask != masks.end()) photo.mask = mask->second;
+  }
+  if (source.photos.empty()) fail(ErrorCode::bad_dataset, path.string(), ": holds no photos");
+  return source;
+}
+
+bool is_forged_source(const PhotoSource& source) { return source.photos.front().forged(); }
+
+}  // namespace
+
+PhotoSource open_photo_source(const fs::path& path) {
+  return open_photo_folder(path);
+}
+
+bool has_forged_region(const Example& example) {
+  return example.forged() && !example.mask.empty() && !example.label.starts_with("forged/full");
+}
+
+Photo load_photo(const Example& example) {
+  Photo photo{.image = load_image(example.image), .label = example.label, .keep_pixels = example.forged()};
+  if (example.mask.empty()) return photo;
+  photo.read_mask = [&example, width = photo.image.width(), height = photo.image.height()] {
+    const Image pixels = load_image(example.mask);
+    GreyImage mask(pixels.width(), pixels.height());
+    for (std::size_t i = 0; i < mask.pixel_count(); ++i) mask.samples()[i] = pixels.samples()[3 * i] >= 128 ? 255 : 0;
+    if (mask.width() != width || mask.height() != height) {
+      fail(ErrorCode::bad_dataset, example.mask.string(), ": is ", mask.width(), "x", mask.height(), ", but ",
+           example.image.string(), " is ", width, "x", height);
+    }
+    return mask;
+  };
+  return photo;
+}
+
+PhotoPool::PhotoPool(const std::vector<fs::path>& sources) {
+  for (const fs::path& path : sources) sources_.push_back(open_photo_source(path));
+}
+
+std::size_t PhotoPool::size() const {
+  std::size_t count = 0;
+  for (const PhotoSource& source : sources_) count += source.photos.size();
+  return count;
+}
+
+const PhotoSource& PhotoPool::draw_source(bool authentic, Random& random) const {
+  const PhotoSource* chosen = nullptr;
+  double total = 0;
+  for (const PhotoSource& source : sources_) {
+    if (authentic && is_forged_source(source) && source.authentic.empty()) continue;
+    const double weight = std::sqrt(source.photos.size());
+    total += weight;
+    if (random.chance(weight / total)) chosen = &source;
+  }
+  return chosen != nullptr ? *chosen : draw_source(false, random);
+}
+
+Sample PhotoPool::draw(const Options& options, std::uint64_t seed, std::uint64_t index, Random& random) const {
+  require(!sources_.empty(), "there are no photos to synthesize from");
+  const PhotoSource& source = draw_source(options.rounds == 0, random);
+  const auto& hosts = options.rounds == 0 && !source.authentic.empty() ? source.authentic : source.photos;
+  const Example& example = hosts[shuffled_index(index, hosts.size(), ~seed)];
+  Photo host = load_photo(example);
+  host.keep_pixels = is_forged_source(source);  // a dataset's authentic images are treated like its forged ones
+
+  const auto draw_donor = [&](Random& random) {
+    const Example* donor = nullptr;
+    do {
+      const std::vector<Example>& donors = draw_source(false, random).photos;
+      donor = &donors[random.bits() % donors.size()];
+    } while (donor == &example && size() > 1);
+    return load_photo(*donor);
+  };
+  return synthesize(host, draw_donor, options, random);
+}
+
+}  // namespace forgery::synthesis
