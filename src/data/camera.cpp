@@ -66,8 +66,9 @@ Picture Shot::frame(const Picture& picture, const Box& box) const {
   const int width = std::max(unscaled(box.right()) - left, 1), height = std::max(unscaled(box.bottom()) - top, 1);
   Picture part =
       crop(picture, camera_.flip ? picture.width() - left - width : left, top, width, height, Border::mirror);
-  part = resize(part, box.width, box.height, camera_.interpolation);
-  return camera_.flip ? flip_horizontally(part) : part;
+  if (width != box.width || height != box.height) part = resize(part, box.width, box.height, camera_.interpolation);
+  if (camera_.flip) part = flip_horizontally(part);
+  return part;
 }
 
 Image Shot::develop(const Box& box, Random& random) const {

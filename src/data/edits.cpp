@@ -18,6 +18,11 @@ struct Move {
   Outline outline;
 };
 
+struct ColourMatching {
+  double chance = 0;
+  double most = 0;  ///< The greatest strength.
+};
+
 Box visible_bounds(const Move& move, const Image& picture) { return bounds_of(clipped(move.outline, box_of(picture))); }
 
 /// A patch with its opacity but no pixels yet. Its edge is hard, antialiased or feathered.
@@ -32,8 +37,7 @@ Patch select_patch(const Image& picture, const Outline& outline, int margin, Ran
   return patch;
 }
 
-Patch paste(const Image& picture, const Source& source, const Move& move, double colour_matching_chance,
-            Random& random) {
+Patch paste(const Image& picture, const Source& source, const Move& move, ColourMatching matching, Random& random) {
   Patch patch = select_patch(picture, move.outline, 1, random);
   if (patch.box.empty()) return patch;
   const ImageSize size = {patch.box.width, patch.box.height};
@@ -45,8 +49,8 @@ Patch paste(const Image& picture, const Source& source, const Move& move, double
 
   if (random.chance(0.08)) {
     match_seam(patch.pixels, crop(picture, patch.box), patch.opacity);
-  } else if (random.chance(colour_matching_chance)) {
-    match_colour(patch.pixels, crop(picture, patch.box), patch.opacity, random.uniform(0.2, 0.8));
+  } else if (random.chance(matching.chance)) {
+    match_colour(patch.pixels, crop(picture, patch.box), patch.opacity, matching.most * random.uniform(0.4, 1));
   }
   return patch;
 }
@@ -54,8 +58,9 @@ Patch paste(const Image& picture, const Source& source, const Move& move, double
 /// The source's object, cut out and transformed, but still around the origin.
 Move lift_object(const Source& source, double area, Random& random) {
   Move move{.transform = draw_transform(random), .from = bounds_of(source.object).centre().rounded()};
-  if (move.transform.scale != 1) {
-    move.transform.scale = std::clamp(std::sqrt(area / area_of(source.object)), 0.45, 1.5) * random.uniform(0.9, 1.1);
+  const double fitting_scale = std::sqrt(area / area_of(source.object));
+  if (move.transform.scale != 1 || (fitting_scale < 0.5 && random.chance(0.3))) {
+    move.transform.scale = std::clamp(fitting_scale, 0.4, 1.5) * random.uniform(0.9, 1.1);
   }
   move.outline = move.transform.apply(moved(select_by_hand(source.object, random), move.from * -1));
   return move;
@@ -134,7 +139,8 @@ Patch splice(const Image& picture, const Source& donor, double area, Random& ran
                   : place_across_border(move.outline, box_of(picture), random.uniform(0.4, 1) * most, random);
     move.outline = moved(std::move(move.outline), move.to);
   }
-  return paste(picture, donor, move, 0.3, random);
+  // Texture is pasted to blend in, while an object keeps colours of its own.
+  return paste(picture, donor, move, donor.object.empty() ? ColourMatching{0.55, 1} : ColourMatching{0.3, 0.5}, random);
 }
 
 Patch copy_move(const Image& picture, const Source& photo, double area, Random& random) {
@@ -158,7 +164,7 @@ Patch copy_move(const Image& picture, const Source& photo, double area, Random& 
     move.to = draw_apart(move.from, bounds_of(move.outline), draw, random);
     move.outline = moved(std::move(move.outline), move.to);
   }
-  return paste(picture, photo, move, 0.15, random);
+  return paste(picture, photo, move, {0.15, 0.8}, random);
 }
 
 Patch inpaint(const Image& picture, const Outline& object, double area, Random& random) {

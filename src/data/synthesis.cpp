@@ -34,13 +34,15 @@ struct Forger {
   const DrawDonor& draw_donor;
   History history;
   Random& random;
+  GreyImage host_objects;  ///< Read when first needed.
 
   double pixel_count() const { return sample.image.pixel_count(); }
 
   /// One of the host's objects, if it has one of which no more than `most_share` of the sample shows.
   Outline host_object(double most_share) {
     if (!host.read_mask || host.label != "real") return {};
-    Outline object = moved(shot.locate(trace_outline(host.read_mask(), random)), window.corner() * -1);
+    if (host_objects.empty()) host_objects = host.read_mask();
+    Outline object = moved(shot.locate(trace_outline(host_objects, random)), window.corner() * -1);
     const double share = area_of(clipped(object, box_of(sample.image))) / pixel_count();
     return share >= least_region_share && share <= most_share ? object : Outline{};
   }
@@ -117,8 +119,8 @@ struct Forger {
 /// Where a crop starts along one axis: on the JPEG grid, and more often near the middle, where the subject is.
 int draw_window_start(int slack, Random& random) {
   const double position = random.chance(0.5) ? random.uniform() : (random.uniform() + random.uniform()) / 2;
-  return static_cast<int>(position * (std::max(slack, 0) / jpeg_grid + 1)) *
-         jpeg_grid;  // NOLINT(bugprone-integer-division)
+  const int starts = std::max(slack, 0) / jpeg_grid + 1;
+  return static_cast<int>(position * starts) * jpeg_grid;
 }
 
 }  // namespace
