@@ -3,6 +3,7 @@ project(forgery VERSION 0.1.0 DESCRIPTION "Tells whether a photo was tampered wi
 
 option(FORGERY_BUILD_COMMAND "Build the forgery command" ${PROJECT_IS_TOP_LEVEL})
 option(FORGERY_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(FORGERY_BUNDLE_MODELS "Compile the trained models into the library" ON)
 option(FORGERY_WERROR "Treat warnings as errors" OFF)
 set(FORGERY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -15,4 +15,15 @@ target_link_libraries(forgery PUBLIC Eigen3::Eigen Threads::Threads)
 target_include_directories(forgery SYSTEM PRIVATE
                            $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>)
 
+include(cpu/kernels.cmake)
 include(codecs/codecs.cmake)
+
+if(FORGERY_BUNDLE_MODELS)
+  file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.safetensors)
+  foreach(model IN LISTS models)
+    cmake_path(GET model STEM name)
+    string(TOUPPER ${name} name)
+    set_property(SOURCE models/bundled.cpp APPEND PROPERTY COMPILE_DEFINITIONS FORGERY_${name}_MODEL="${model}")
+    set_property(SOURCE models/bundled.cpp APPEND PROPERTY OBJECT_DEPENDS ${model})
+  endforeach()
+endif()

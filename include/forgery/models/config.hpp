@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace forgery {
+
+struct EdgeConfig {
+  static constexpr std::string_view architecture = "edge";
+
+  std::array<int, 4> depths{};  ///< ConvNeXt V2 blocks in each stage.
+  std::array<int, 4> widths{};
+  int decoder_width = 0;
+  int edge_width = 0;
+  int noise_width = 0;     ///< Of the NoiseBranch. The paper's network has none.
+  int spectrum_width = 0;  ///< Of the BlockSpectrumBranch, likewise.
+
+  bool operator==(const EdgeConfig&) const = default;
+};
+
+using NetworkConfig = std::variant<EdgeConfig>;
+
+std::vector<std::string> preset_names();
+
+/// The config of a preset such as "edge:atto".
+NetworkConfig preset(std::string_view name);
+
+/// "edge" or "hpunet".
+std::string architecture_of(const NetworkConfig& config);
+
+/// `config` with one field changed, from text such as "noise_width=16".
+NetworkConfig with_setting(const NetworkConfig& config, std::string_view setting);
+
+std::string to_json(const NetworkConfig& config);
+
+/// Refuses sizes beyond any real network's, so that a damaged file cannot ask for endless work.
+NetworkConfig config_from_json(std::string_view architecture, std::string_view json);
+
+}  // namespace forgery

@@ -1,0 +1,85 @@
+#pragma once
+
+// Separable, one output row at a time: input rows are blended into one row of floats, and then its columns are.
+
+#include "cpu/vector.hpp"
+
+namespace forgery::cpu {
+namespace {
+
+/// The weighted sum of `Vectors` vectors from `in` on, over terms that lie `strides` apart.
+template <int Vectors, class In, class Use>
+FORGERY_INLINE void blend_vectors(const In* in, const Term* term, const Term* end, Index position_stride,
+                                  Index tap_stride, Index count, Index c, Use use) {
+  Vec sums[Vectors] = {};
+  for (; term != end; ++term) {
+    const In* from = in + term->position * position_stride + term->tap * tap_stride + c;
+    for (int v = 0; v < Vectors; ++v) sums[v] += load(from + v * lanes, Vectors > 1 ? lanes : count - c) * term->weight;
+  }
+  for (int v = 0; v < Vectors; ++v) use(c + v * lanes, sums[v], Vectors > 1 ? lanes : count - c);
+}
+
+/// The same for a run of `count` values. Calls `use(offset, sum, values_left)` for each vector.
+template <class In, class Use>
+FORGERY_INLINE void blend(const In* in, AxisTerms axis, int output, Index position_stride, Index tap_stride, Index count,
+                          Use use) {
+  const Term *first = axis.terms + axis.starts[output], *end = axis.terms + axis.starts[output + 1];
+  Index c = 0;
+  for (; c + 4 * lanes <= count; c += 4 * lanes) blend_vectors<4>(in, first, end, position_stride, tap_stride, count, c, use);
+  for (; c < count; c += lanes) blend_vectors<1>(in, first, end, position_stride, tap_stride, count, c, use);
+}
+
+/// `out_row` counts through the batch, and in a transposed launch through each row's taps as well.
+template <class T>
+void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns, Index out_row) {
+  const kernel::Extent in = k.transposed ? k.to : k.from, out = k.transposed ? k.from : k.to;
+  const int in_spread = k.transposed ? 1 : k.spread, out_spread = k.transposed ? k.spread : 1;
+  const Index in_run = Index{in_spread} * k.channels, in_pitch = in.width * in_spread * in_run;
+  const T* image = k.in + out_row / (out.height * out_spread) * in.height * in_pitch;
+  const auto y = static_cast<int>(out_row % (out.height * out_spread));
+
+  float* line = scratch<float>(Scratch::input, in.width * in_run + lanes);
+  const int pieces = in_spread == 1 ? 1 : in.width;  // without taps, the whole row is one run
+  for (int piece = 0; piece < pieces; ++piece) {
+    blend(image + piece * in_spread * in_run, rows, y, in_pitch, in_run, in.width * in_run / pieces,
+          [&](Index c, Vec sum, Index) { store(line + piece * in_run + c, sum); });
+  }
+
+  const Index out_run = Index{out_spread} * k.channels, out_stride = out_spread * out_run;
+  const Index first = out_row / out_spread * out.width * out_stride + out_row % out_spread * out_run;
+  const auto finish = [&](Index i, Vec sum, Index count) {
+    store(k.out + i, k.addend ? sum + load(k.addend + i, count) : sum, count);
+  };
+  if (out_stride == 1) {  // a mask: neighbouring pixels fill the lanes
+    float* sums = scratch<float>(Scratch::sums, out.width);
+    for (int x = 0; x < out.width; ++x) {
+      float sum = 0;
+      for (int i = columns.starts[x]; i < columns.starts[x + 1]; ++i) {
+        sum += line[columns.terms[i].position * in_run + columns.terms[i].tap] * columns.terms[i].weight;
+      }
+      sums[x] = sum;
+    }
+    for (int x = 0; x < out.width; x += lanes) finish(first + x, load(sums + x, out.width - x), out.width - x);
+    return;
+  }
+  for (int x = 0; x < out.width; ++x) {
+    for (int tap = 0; tap < out_spread; ++tap) {
+      blend(line, columns, x * out_spread + tap, in_run, k.channels, k.channels,
+            [&](Index c, Vec sum, Index count) { finish(first + x * out_stride + tap * k.channels + c, sum, count); });
+    }
+  }
+}
+
+template <class T>
+void run(Backend& backend, const kernel::Resample<T>& k) {
+  const AxisTerms rows = resampling_terms(0, k.mode, k.from.height, k.to.height, k.spread, k.transposed);
+  const AxisTerms columns = resampling_terms(1, k.mode, k.from.width, k.to.width, k.spread, k.transposed);
+  const Index out_rows = Index{k.to.batch} * (k.transposed ? k.from.height * k.spread : k.to.height);
+  const Index values = Index{k.to.batch} * larger(k.from.height, k.to.height) * larger(k.from.width, k.to.width) * k.channels;
+  parallel_for(backend, Runs(out_rows, divide_up(values, out_rows)), [&](Index first, Index end) {
+    for (Index row = first; row < end; ++row) resample_row(k, rows, columns, row);
+  });
+}
+
+}  // namespace
+}  // namespace forgery::cpu

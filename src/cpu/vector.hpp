@@ -1,0 +1,200 @@
+#pragma once
+
+// The vector type that all CPU kernels are written over. Everything in src/cpu's headers has internal linkage and
+// uses no standard library function, because the linker would keep one copy of it for all instruction sets.
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "cpu/runtime.hpp"
+
+#define FORGERY_UNROLL _Pragma("GCC unroll 32")
+
+namespace forgery::cpu {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr int lanes = 16;
+#elif defined(__AVX2__)
+constexpr int lanes = 8;
+#else
+constexpr int lanes = 4;
+#endif
+
+using Vec [[gnu::vector_size(4 * lanes), gnu::may_alias]] = float;
+using Bits [[gnu::vector_size(4 * lanes), gnu::may_alias]] = std::uint32_t;
+using Ints [[gnu::vector_size(4 * lanes)]] = std::int32_t;
+using Halves [[gnu::vector_size(2 * lanes)]] = std::uint16_t;
+
+// clang-format off
+template <class N> FORGERY_INLINE constexpr N smaller(N a, N b) { return b < a ? b : a; }
+template <class N> FORGERY_INLINE constexpr N larger(N a, N b) { return a < b ? b : a; }
+template <class N> FORGERY_INLINE constexpr N divide_up(N a, std::type_identity_t<N> b) { return (a + b - 1) / b; }
+template <class N> FORGERY_INLINE constexpr N round_up(N a, std::type_identity_t<N> b) { return divide_up(a, b) * b; }
+// clang-format on
+
+FORGERY_INLINE Vec splat(float value) { return value - Vec{}; }
+
+/// Keeps the compiler from loading a value again for each of its uses.
+FORGERY_INLINE Vec in_register(Vec x) {
+#ifdef __x86_64__
+  asm("" : "+v"(x));
+#endif
+  return x;
+}
+
+/// The upper 16 bits of each lane hold its value as a bf16; the lower ones are undefined.
+FORGERY_INLINE Bits rounded_to_bf16(Vec x) {
+  const Bits bits = (Bits)x;
+  return (Ints)(bits & 0x7fffffff) > 0x7f800000 ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
+}
+
+// Loads and stores take the number of values that are left. Lanes past it load as zero and are not stored.
+#ifdef __AVX512F__
+FORGERY_INLINE __mmask16 first_lanes(Index count) { return _bzhi_u32(0xffff, smaller<Index>(count, lanes)); }
+FORGERY_INLINE Vec load(const float* from, Index count = lanes) {
+  return _mm512_maskz_loadu_ps(first_lanes(count), from);
+}
+FORGERY_INLINE Vec load(const bf16* from, Index count = lanes) {
+  const __mmask16 mask = first_lanes(count);
+  return (Vec)((Bits)_mm512_maskz_cvtepu16_epi32(0xffff, _mm256_maskz_loadu_epi16(mask, from)) << 16);
+}
+FORGERY_INLINE void store(float* to, Vec x, Index count = lanes) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
+FORGERY_INLINE void store(bf16* to, Vec x, Index count = lanes) {
+#ifdef __AVX512BF16__
+  const auto halves = (__m256i)_mm512_cvtneps_pbh(x);
+#else
+  const auto halves = (__m256i) __builtin_convertvector(rounded_to_bf16(x) >> 16, Halves);
+#endif
+  _mm256_mask_storeu_epi16(to, first_lanes(count), halves);
+}
+#else
+template <class Vector, class Value>
+FORGERY_INLINE Vector load_lanes(const Value* from, Index count) {
+  Vector x{};
+  if (__builtin_expect(count >= lanes, 1)) {
+    __builtin_memcpy(&x, from, sizeof x);
+    return x;
+  }
+  Vector part{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (lane < count) part[lane] = from[lane];
+  }
+  return part;
+}
+template <class Vector, class Value>
+FORGERY_INLINE void store_lanes(Value* to, Vector x, Index count) {
+  if (__builtin_expect(count >= lanes, 1)) return (void)__builtin_memcpy(to, &x, sizeof x);
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (lane < count) to[lane] = x[lane];
+  }
+}
+FORGERY_INLINE Vec load(const float* from, Index count = lanes) { return load_lanes<Vec>(from, count); }
+FORGERY_INLINE Vec load(const bf16* from, Index count = lanes) {
+  return (Vec)(__builtin_convertvector(load_lanes<Halves>(&from->bits, count), Bits) << 16);
+}
+FORGERY_INLINE void store(float* to, Vec x, Index count = lanes) { store_lanes(to, x, count); }
+FORGERY_INLINE void store(bf16* to, Vec x, Index count = lanes) {
+  store_lanes(&to->bits, __builtin_convertvector(rounded_to_bf16(x) >> 16, Halves), count);
+}
+#endif
+
+/// Copies up to one cache line without changing a bit, and zeroes the rest of `room` bytes at `to`.
+FORGERY_INLINE void copy_line(void* to, const void* from, int bytes, int room) {
+#ifdef __AVX512F__
+  _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ULL, room), _mm512_maskz_loadu_epi8(_bzhi_u64(~0ULL, bytes), from));
+#else
+  if (bytes == 64) return (void)__builtin_memcpy(to, from, 64);
+  __builtin_memset(to, 0, room);
+  __builtin_memcpy(to, from, bytes);
+#endif
+}
+
+/// `x` in the first `count` lanes, and zero in the others.
+FORGERY_INLINE Vec keep_first(Vec x, int count) {
+  Ints index{};
+  FORGERY_UNROLL
+  for (int lane = 0; lane < lanes; ++lane) index[lane] = lane;
+  return index < count ? x : Vec{};
+}
+
+/// Every lane gets the combination of all lanes.
+template <class Combine>
+FORGERY_INLINE Vec across_lanes(Vec x, Combine combine) {
+  FORGERY_UNROLL
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    Vec partner;
+    FORGERY_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) partner[lane] = x[lane ^ distance];
+    x = combine(x, partner);
+  }
+  return x;
+}
+
+FORGERY_INLINE Vec lane_sum(Vec x) {
+  return across_lanes(x, [](Vec a, Vec b) { return a + b; });
+}
+
+/// Swaps rows and lanes, by interleaving the two halves of the square once per bit of an index.
+FORGERY_INLINE void transpose(Bits (&square)[lanes]) {
+  for (int step = 1; step < lanes; step *= 2) {
+    Bits mixed[lanes];
+    FORGERY_UNROLL
+    for (int row = 0; row < lanes; ++row) {
+      const Bits upper = square[row / 2], lower = square[row / 2 + lanes / 2];
+      Bits both;
+      FORGERY_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) both[lane] = (lane % 2 == 0 ? upper : lower)[row % 2 * lanes / 2 + lane / 2];
+      mixed[row] = both;
+    }
+    __builtin_memcpy(square, mixed, sizeof mixed);
+  }
+}
+
+template <class Value>
+Value* scratch(Scratch use, Index count) {
+  return static_cast<Value*>(scratch_bytes(use, larger<Index>(count, 1) * sizeof(Value)));
+}
+
+template <class Task>
+void parallel_for(Backend& backend, Index count, const Task& task) {
+  const auto call = [](const void* context, int index) { (*static_cast<const Task*>(context))(index); };
+  run_tasks(backend, static_cast<int>(count), call, &task);
+}
+
+/// A split of `count` items into runs that are each worth a task. It ignores the number of threads, so that sums
+/// over runs come out the same with any number.
+struct Runs {
+  Index items, length, count;
+
+  Runs(Index item_count, Index values_per_item, Index multiple = 1, Index most = 64) : items(item_count) {
+    constexpr Index values_per_task = 8192;
+    const Index wanted = larger<Index>(1, smaller(items * values_per_item / values_per_task, most));
+    length = round_up(divide_up(items, wanted), multiple);
+    count = divide_up(items, length);
+  }
+  Index first(Index run) const { return run * length; }
+  Index end(Index run) const { return smaller(items, (run + 1) * length); }
+};
+
+/// Calls `task(first, end)` for each run.
+template <class Task>
+void parallel_for(Backend& backend, const Runs& runs, const Task& task) {
+  parallel_for(backend, runs.count, [&](int run) { task(runs.first(run), runs.end(run)); });
+}
+
+template <int Value>
+struct Constant {
+  static constexpr int value = Value;
+};
+
+/// Calls `body(Constant<value>())`, for a `value` from `First` to `Last` that is known only at run time.
+template <int First, int Last, class Body>
+FORGERY_INLINE void with_constant(int value, const Body& body) {
+  if (First == Last || value == First) return body(Constant<First>());
+  if constexpr (First < Last) with_constant<First + 1, Last>(value, body);
+}
+
+}  // namespace
+}  // namespace forgery::cpu

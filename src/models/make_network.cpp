@@ -1,0 +1,18 @@
+#include <forgery/models/edge_guided_net.hpp>
+
+namespace forgery {
+namespace {
+
+template <class T>
+std::unique_ptr<Network<float>> build(const EdgeConfig& config) {
+  return std::make_unique<EdgeGuidedNet<T>>(config);
+}
+
+}  // namespace
+
+std::unique_ptr<Network<float>> make_network(const NetworkConfig& config, Precision precision) {
+  require(precision != Precision::automatic, "make_network: resolve() the precision first");
+  return std::visit([&](const auto& c) { return precision == Precision::bf16 ? build<bf16>(c) : build<float>(c); }, config);
+}
+
+}  // namespace forgery
