@@ -19,4 +19,7 @@ if(FORGERY_SANITIZE)
 endif()
 
 # The library is optimized even inside an application's Debug build. Sanitized code compiles far sooner at -O1.
-set(FORGERY_OPTIMIZE $<IF:$<BOOL:${FORGERY_SANITIZE}>,-O1,-O3>)
+set(FORGERY_OPTIMIZE -O3)
+if(FORGERY_SANITIZE)
+  set(FORGERY_OPTIMIZE -O1)
+endif()

@@ -1,0 +1,100 @@
+"""Writes what the PyTorch networks compute, for tests/models/parity_test.cpp to compare with.
+
+    python make_fixtures.py ../../tests/fixtures/parity      # the small networks that the tests keep
+    python make_fixtures.py FOLDER edge:atto edge:tiny       # whole presets; set FORGERY_PARITY_FIXTURES=FOLDER
+"""
+
+import argparse
+import copy
+import dataclasses
+import json
+from pathlib import Path
+
+import edge_guided_net
+import torch
+from safetensors.torch import save_file
+from skimage import data
+from torch import Tensor, nn
+
+SMALL = edge_guided_net.Config((1, 1, 2, 1), (6, 8, 10, 12), 8, 4)
+CONFIGS = {
+    "edge-small": SMALL,
+    "edge-small-traces": dataclasses.replace(SMALL, noise_width=4, spectrum_width=4),
+    **{f"edge:{name}": config for name, config in edge_guided_net.PRESETS.items()},
+}
+
+
+def photos(top: int, height: int, width: int) -> Tensor:
+    """Crops of real photos. The dither keeps filters' responses off zero, where their slopes jump."""
+    whole = [data.astronaut(), data.coffee(), data.chelsea()]
+    crops = torch.stack([torch.from_numpy(photo[top : top + height, 150 : 150 + width]) for photo in whole])
+    return ((crops + torch.rand(crops.shape)) / 256).float().double().permute(0, 3, 1, 2)
+
+
+def relative_error(actual: Tensor, expected: Tensor) -> float:
+    return ((actual.double() - expected).norm() / expected.norm()).item()
+
+
+def flat_gradient(network: nn.Module) -> Tensor:
+    return torch.cat([value.grad.flatten() for value in network.parameters() if value.grad is not None])
+
+
+def prepare(network: nn.Module) -> None:
+    """Moves vectors off their first values, which would hide GRN, and takes batch statistics from real photos."""
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter.add_((0.2 if parameter.ndim == 1 else 0.5 / parameter[0].numel() ** 0.5) * torch.randn_like(parameter))
+        for step in range(30):
+            network(photos(5 * step, 96, 128))
+    network.load_state_dict({k: v.float() if v.is_floating_point() else v for k, v in network.state_dict().items()})
+
+
+def outputs_of(output: edge_guided_net.Output) -> dict[str, Tensor]:
+    sides = {f"side_edges.{index}": side for index, side in enumerate(output.side_edges)}
+    return {"score": output.score, "mask": output.mask, "edges": output.edge, **sides}
+
+
+def make_fixture(config: edge_guided_net.Config, path: Path) -> None:
+    torch.manual_seed(0)
+    network = edge_guided_net.EdgeGuidedNet(config)
+    prepare(network)
+    image = photos(100, 64, 96).requires_grad_()
+    mask = torch.zeros(3, 1, 64, 96)
+    mask[0, :, 10:40, 21:70] = mask[1, :, 45:, :33] = 1
+    tensors = {name: value.float() if value.is_floating_point() else value.clone() for name, value in network.state_dict().items()}
+    tensors |= {"input.image": image.float().permute(0, 2, 3, 1), "input.mask": mask.half().permute(0, 2, 3, 1)}
+
+    metadata = {"architecture": "edge", "config": json.dumps(dataclasses.asdict(config))}
+    with torch.no_grad():
+        frozen = outputs_of(network.eval()(image))
+        single = copy.deepcopy(network).float()
+        with torch.autocast("cpu", torch.bfloat16):
+            metadata["autocast_error"] = str(relative_error(single(image.float()).mask, frozen["mask"]))
+    tensors |= {f"frozen.{name}": value.float() for name, value in frozen.items()}
+
+    loss = edge_guided_net.loss(network.train()(image), mask.double())
+    loss.backward()
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = single.train()(image.detach().float())
+    edge_guided_net.loss(rounded, mask.float()).backward()
+    metadata["autocast_gradient_error"] = str(relative_error(flat_gradient(single), flat_gradient(network)))
+    assert image.grad is not None
+    tensors |= {"training.loss": loss, "gradient.image": image.grad.float().permute(0, 2, 3, 1)}
+    tensors |= {f"gradient.{name}": value.grad for name, value in network.named_parameters() if value.grad is not None}
+    tensors |= {f"after.{name}": value for name, value in network.state_dict().items() if "running" in name}
+    save_file({name: value.detach().contiguous() for name, value in tensors.items()}, path, metadata)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("networks", nargs="*", default=[name for name in CONFIGS if ":" not in name])
+    args = parser.parse_args()
+    torch.set_default_dtype(torch.float64)
+    args.folder.mkdir(parents=True, exist_ok=True)
+    for name in args.networks:
+        make_fixture(CONFIGS[name], args.folder / f"{name.replace(':', '-')}.safetensors")
+
+
+if __name__ == "__main__":
+    main()
