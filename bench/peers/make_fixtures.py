@@ -44,6 +44,10 @@ def prepare(network: nn.Module) -> None:
     with torch.no_grad():
         for parameter in network.parameters():
             parameter.add_((0.2 if parameter.ndim == 1 else 0.5 / parameter[0].numel() ** 0.5) * torch.randn_like(parameter))
+        # Batch norm over three pooled values, and the maximum over pixels, turn rounding into jumps. At full weight they
+        # move PyTorch's own bf16 gradient by 13 to 54% from one draw to the next, which would hide a real fault.
+        for name, parameter in network.named_parameters():
+            parameter.mul_({"decoder.psp_modules.0.1.batch_norm.weight": 0.02, "score.weight": 0.1}.get(name, 1))
         for step in range(30):
             network(photos(5 * step, 96, 128))
     network.load_state_dict({k: v.float() if v.is_floating_point() else v for k, v in network.state_dict().items()})
@@ -52,6 +56,19 @@ def prepare(network: nn.Module) -> None:
 def outputs_of(output: edge_guided_net.Output) -> dict[str, Tensor]:
     sides = {f"side_edges.{index}": side for index, side in enumerate(output.side_edges)}
     return {"score": output.score, "mask": output.mask, "edges": output.edge, **sides}
+
+
+def autocast_errors(network: nn.Module, image: Tensor, mask: Tensor, logits: Tensor, gradient: Tensor) -> list[float]:
+    """PyTorch's own bf16 errors in the frozen mask and the gradient, averaged over inputs that round differently."""
+    errors = []
+    for _ in range(8):
+        trial, nudged = copy.deepcopy(network), image * (1 + 1e-6 * torch.randn_like(image))
+        with torch.autocast("cpu", torch.bfloat16):
+            mask_error = relative_error(outputs_of(trial.eval()(nudged))["mask"], logits)
+            output = trial.train()(nudged)
+        edge_guided_net.loss(output, mask).backward()
+        errors.append([mask_error, relative_error(flat_gradient(trial), gradient)])
+    return torch.tensor(errors).mean(dim=0).tolist()
 
 
 def make_fixture(config: edge_guided_net.Config, path: Path) -> None:
@@ -65,19 +82,15 @@ def make_fixture(config: edge_guided_net.Config, path: Path) -> None:
     tensors |= {"input.image": image.float().permute(0, 2, 3, 1), "input.mask": mask.half().permute(0, 2, 3, 1)}
 
     metadata = {"architecture": "edge", "config": json.dumps(dataclasses.asdict(config))}
+    single = copy.deepcopy(network).float()
     with torch.no_grad():
         frozen = outputs_of(network.eval()(image))
-        single = copy.deepcopy(network).float()
-        with torch.autocast("cpu", torch.bfloat16):
-            metadata["autocast_error"] = str(relative_error(single(image.float()).mask, frozen["mask"]))
     tensors |= {f"frozen.{name}": value.float() for name, value in frozen.items()}
 
     loss = edge_guided_net.loss(network.train()(image), mask.double())
     loss.backward()
-    with torch.autocast("cpu", torch.bfloat16):
-        rounded = single.train()(image.detach().float())
-    edge_guided_net.loss(rounded, mask.float()).backward()
-    metadata["autocast_gradient_error"] = str(relative_error(flat_gradient(single), flat_gradient(network)))
+    errors = autocast_errors(single, image.detach().float(), mask.float(), frozen["mask"], flat_gradient(network))
+    metadata["autocast_error"], metadata["autocast_gradient_error"] = map(str, errors)
     assert image.grad is not None
     tensors |= {"training.loss": loss, "gradient.image": image.grad.float().permute(0, 2, 3, 1)}
     tensors |= {f"gradient.{name}": value.grad for name, value in network.named_parameters() if value.grad is not None}

@@ -27,6 +27,7 @@ struct Detection {
   float forged_fraction = 0;    ///< The share of the map at 0.5 or more.
   std::vector<Region> regions;  ///< The areas at 0.5 or more, largest first.
   std::vector<Label> labels;    ///< One per level of the label tree, for a network that has one.
+  std::vector<float> features;  ///< What the network based its score on, for plots and comparisons.
   ProbabilityMap map;           ///< Each pixel's probability of being forged, at the image's size.
   ProbabilityMap edges;         ///< Likely borders of forged areas, at a quarter of that size; may be empty.
 };

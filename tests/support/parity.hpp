@@ -54,7 +54,7 @@ public:
     Tensor<R> image = input("image");
     const Tensor<R> mask = input("mask");
     Tape tape;
-    const Tensor<R> loss = network_.loss(image.track(), {.mask = mask, .forged = maximum(mask, over_pixels)});
+    const Tensor<R> loss = network_.assess(image.track(), {.mask = mask, .forged = maximum(mask, over_pixels)}).second;
     tape.backward(loss);
     TrainingErrors errors{relative_error(values_of(loss), expected("training.loss")),
                           relative_error(values_of(image.gradient()), expected("gradient.image"))};

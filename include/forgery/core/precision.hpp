@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 namespace forgery {
 
 /// The type of a network's activations. Sums are taken in float either way.
@@ -8,5 +10,9 @@ enum class Precision {
   f32,
   bf16,
 };
+
+constexpr std::string_view name_of(Precision precision) {
+  return precision == Precision::f32 ? "f32" : precision == Precision::bf16 ? "bf16" : "automatic";
+}
 
 }  // namespace forgery

@@ -18,6 +18,11 @@ struct EdgeConfig {
   int noise_width = 0;     ///< Of the NoiseBranch. The paper's network has none.
   int spectrum_width = 0;  ///< Of the BlockSpectrumBranch, likewise.
 
+  /// A bound on the memory that inference holds for each pixel of its input, in f32.
+  double working_bytes_per_pixel() const {
+    return 100 + 4 * noise_width + 2 * (2 * widths[0] + decoder_width + edge_width);
+  }
+
   bool operator==(const EdgeConfig&) const = default;
 };
 

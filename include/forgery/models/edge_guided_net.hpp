@@ -57,8 +57,9 @@ public:
 
   Prediction<R> predict(const Tensor<R>& images) const override { return forward(images); }
 
-  Tensor<R> loss(const Tensor<R>& images, const Targets<R>& targets) const override {
-    return loss(forward(images), targets);
+  std::pair<Prediction<R>, Tensor<R>> assess(const Tensor<R>& images, const Targets<R>& targets) const override {
+    const Output output = forward(images);
+    return {output, loss(output, targets)};
   }
 
   /// The paper's equations 3 to 5, with gamma 0.1 and both lambdas 1.

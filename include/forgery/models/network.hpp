@@ -27,9 +27,11 @@ template <class R>
 class Network : public BasicModule<R> {
 public:
   static constexpr int side_multiple = 32;
+  static constexpr Index padded(Index side) { return (side + side_multiple - 1) / side_multiple * side_multiple; }
 
   virtual Prediction<R> predict(const Tensor<R>& images) const = 0;
-  virtual Tensor<R> loss(const Tensor<R>& images, const Targets<R>& targets) const = 0;
+  /// The prediction, and its loss.
+  virtual std::pair<Prediction<R>, Tensor<R>> assess(const Tensor<R>& images, const Targets<R>& targets) const = 0;
 
 protected:
   static void check_images(std::string_view network, const Tensor<R>& images) {

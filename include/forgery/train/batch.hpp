@@ -16,7 +16,7 @@ Batch make_batch(const Device& device, std::span<const Sample> samples);
 /// Adds the gradient of `weight` times the batch's loss to the network's parameters, and returns the loss.
 inline Tensor<float> add_gradients(const Network<float>& network, const Batch& batch, double weight = 1) {
   Tape tape;
-  const Tensor<float> loss = network.loss(batch.images, batch.targets);
+  const Tensor<float> loss = network.assess(batch.images, batch.targets).second;
   tape.backward(loss, weight);
   return loss.detached();
 }

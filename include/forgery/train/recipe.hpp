@@ -21,6 +21,7 @@ struct Recipe {
   int crop = 256;
   int rounds = 3;  ///< Algorithm 1's k.
   bool rotate = false;
+  double authentic_share = 0.25;  ///< Of the samples that are synthesized from photos.
 
   double rate = 1e-3;
   double final_rate = 1e-5;

@@ -9,6 +9,11 @@
 
 namespace forgery {
 
+/// Whether TrainOptions::model means a preset rather than a trained model.
+inline bool is_preset(const std::string& model) {
+  return model.find(':') != std::string::npos && model.find_first_of("/.") == std::string::npos;
+}
+
 struct TrainOptions {
   /// A preset such as "edge:atto" starts afresh. A bundled model's name or a model file is fine-tuned.
   std::string model = "edge:atto";

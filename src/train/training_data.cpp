@@ -1,0 +1,41 @@
+#include "train/training_data.hpp"
+
+namespace forgery {
+namespace {
+
+SamplerOptions sampling(const TrainOptions& options, std::vector<Example> examples, std::vector<std::filesystem::path> photos) {
+  return {.examples = std::move(examples), .photos = std::move(photos), .crop = options.recipe.crop,
+          .rounds = options.recipe.rounds, .rotate = options.recipe.rotate, .authentic_share = options.recipe.authentic_share, .seed = options.seed};
+}
+
+/// Makes the validation sampler, and returns the examples that are left for training.
+std::vector<Example> hold_out(const TrainOptions& options, std::optional<Sampler>& validation) {
+  std::vector<Example> training = options.examples, held = options.validation_examples;
+  const double share = options.recipe.validation_share;
+  require(share >= 0 && share < 1, "the validation share must be below 1");
+  if (held.empty() && options.validation_photos.empty()) {
+    Random random(options.seed);
+    for (auto count = std::lround(share * static_cast<double>(training.size())); count > 0 && training.size() > 1; --count) {
+      std::swap(training[random.bits() % training.size()], training.back());
+      held.push_back(std::move(training.back()));
+      training.pop_back();
+    }
+  }
+  if (!held.empty() || !options.validation_photos.empty()) {
+    SamplerOptions fixed = sampling(options, std::move(held), options.validation_photos);
+    fixed.seed = 0;
+    if (fixed.photos.empty()) fixed.rounds = 0;  // real forgeries are judged as they are
+    validation.emplace(std::move(fixed));
+  }
+  return training;
+}
+
+}  // namespace
+
+TrainingData::TrainingData(const TrainOptions& options)
+    : training(sampling(options, hold_out(options, validation), options.photos)) {
+  description = std::to_string(options.recipe.crop) + "-pixel crops of " + std::to_string(training.size()) + " images (" +
+                std::to_string(options.examples.size()) + " labelled)";
+}
+
+}  // namespace forgery

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <forgery/data/sampler.hpp>
+#include <forgery/models/network.hpp>
+#include <forgery/train/trainer.hpp>
+
+namespace forgery {
+
+/// Measures a frozen network on a sampler's first crops, which are the same every time.
+Validation validate(const Network<float>& network, const Device& device, const Sampler& sampler, const Recipe& recipe,
+                    int loader_threads);
+
+}  // namespace forgery
