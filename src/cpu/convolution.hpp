@@ -13,52 +13,6 @@ constexpr int block_units = 16;
 /// How much of a panel of weights is used at a time, so that it stays in the L1 cache.
 constexpr int chunk_bytes = 32 << 10;
 
-/// The packed form is [panel][tap][unit][vector].
-template <class T>
-void run(Backend& backend, const kernel::PackWeights<T>& k) {
-  const int taps = k.size * k.size;
-  const int depth = k.transposed ? k.outputs : k.input_count, width = k.transposed ? k.input_count : k.outputs;
-  const int units = divide_up(depth, per_unit<T>);
-  const Panels panels(width);
-  if (k.packed == nullptr) {
-    *k.bytes = sizeof(Vec) * panels.vectors * taps * units;
-    return;
-  }
-  const auto pack = [&](int panel, int tap) {
-    const int vectors = panels.width(panel), first = panels.first(panel) * lanes;
-    Bits* to = static_cast<Bits*>(k.packed) + (Index{panels.first(panel)} * taps + tap * vectors) * units;
-    const float* from = k.weight + (Index{k.transposed ? taps - 1 - tap : tap} * k.inputs + k.first_input) * k.outputs;
-    if (!k.transposed) {
-      for (int row = 0; row < depth; ++row) {
-        for (int v = 0; v < vectors; ++v) {
-          const int column = first + v * lanes, half = row % per_unit<T>;
-          const Bits part = as_unit<T>(load(from + Index{row} * k.outputs + column, width - column), half);
-          Bits& unit = to[row / per_unit<T> * vectors + v];
-          unit = half == 0 ? part : unit | part;
-        }
-      }
-      return;
-    }
-    for (int unit = 0; unit < units; unit += lanes) {
-      for (int v = 0; v < vectors; ++v) {
-        Bits square[lanes] = {};
-        for (int lane = 0; lane < smaller(lanes, width - first - v * lanes); ++lane) {
-          auto* values = reinterpret_cast<Operand<T>*>(square + lane);
-          for (int row = unit * per_unit<T>; row < smaller(depth, (unit + lanes) * per_unit<T>); row += lanes, values += lanes) {
-            const Vec x = load(from + Index{first + v * lanes + lane} * k.outputs + row, depth - row);
-            store(values, per_unit<T> == 2 ? x : (Vec)as_unit<T>(x, 0));
-          }
-        }
-        transpose(square);
-        for (int i = 0; i < smaller(lanes, units - unit); ++i) to[(unit + i) * vectors + v] = square[i];
-      }
-    }
-  };
-  parallel_for(backend, Runs(panels.count * taps, Index{depth} * lanes * max_vectors), [&](Index first, Index end) {
-    for (auto i = static_cast<int>(first); i < end; ++i) pack(i / taps, i % taps);
-  });
-}
-
 template <class T>
 class Convolution {
 public:
@@ -124,32 +78,44 @@ private:
 
   const float* stage(const Tiling::Tile& tile) const {
     float* staged = scratch<float>(Scratch::input, Index{blocks_} * block_stride_);
-    for_each_block([&](int block, int source, int c, int count) {
-      auto* lines = reinterpret_cast<Operand<T>*>(staged + Index{block} * block_stride_);
-      const Index channels = k_.in.channels[source];
-      const auto copy = [&](int image, int position, int pixels, Index pixel) {
-        const float* scale = k_.in.scale ? k_.in.scale + image * channels + c : nullptr;
-        stage_lines(lines + position * block_channels, k_.in.sources[source] + pixel * channels + c, channels, pixels,
-                    count, scale, scale ? k_.in.shift + c : nullptr);
-      };
-      const auto blank = [&](int position, int pixels) {
-        Vec* zeros = reinterpret_cast<Vec*>(lines + position * block_channels);
-        for (int i = 0; i < pixels * block_units / lanes; ++i) zeros[i] = in_register(Vec{});
-      };
-      tiling_.for_each_stretch(tile, tiling_.halo, copy, blank);
-    });
+    for (int i = 0; i < tile.images; ++i) {
+      for (int row = 0; row < tile.rows + 2 * tiling_.halo; ++row) {
+        const auto [first, end, pixel] = tiling_.stretch(tile, tiling_.halo, i, row);
+        float* lines = staged + (i * tiling_.area() + row * tiling_.pitch()) * block_units;
+        for (int x = 0; x < first; ++x) blank(lines + x * block_units);
+        for (int x = end; tiling_.halo > 0 && x < tiling_.pitch(); ++x) blank(lines + x * block_units);
+        for (int source = 0; source < k_.in.source_count; ++source) {
+          const int channels = k_.in.channels[source];
+          const float* scale = k_.in.scale ? k_.in.scale + Index{tile.first_image + i} * channels : nullptr;
+          stage_pixels(lines + first * block_units, k_.in.sources[source] + pixel * channels, end - first, channels, scale);
+          lines += divide_up(channels, block_channels) * block_stride_;
+        }
+      }
+    }
     return staged;
   }
 
-  static void stage_lines(Operand<T>* to, const T* from, Index stride, int pixels, int count, const float* scale,
-                          const float* shift) {
-    if (std::is_same_v<T, Operand<T>> && scale == nullptr) {
-      for (int i = 0; i < pixels; ++i) copy_line(to + i * block_channels, from + i * stride, count * sizeof(T), 64);
-      return;
-    }
-    for (int c = 0; c < count; c += lanes) {
-      const Vec gain = scale ? load(scale + c, count - c) : splat(1), bias = scale ? load(shift + c, count - c) : Vec{};
-      for (int i = 0; i < pixels; ++i) store(to + i * block_channels + c, load(from + i * stride + c, count - c) * gain + bias);
+  void blank(float* line) const {
+    for (int block = 0; block < blocks_; ++block) __builtin_memset(line + block * block_stride_, 0, 64);
+  }
+
+  void stage_pixels(float* lines, const T* from, int pixels, int channels, const float* scale) const {
+    const Index block_stride = block_stride_;
+    const float* const shift = k_.in.shift;
+    for (int i = 0; i < pixels; ++i, from += channels, lines += block_units) {
+      read_ahead(from, channels);
+      if (std::is_same_v<T, Operand<T>> && scale == nullptr) {
+        float* line = lines;
+        int c = 0;
+        for (; c + block_channels <= channels; c += block_channels, line += block_stride) __builtin_memcpy(line, from + c, 64);
+        if (c < channels) copy_line(line, from + c, (channels - c) * sizeof(T), 64);
+        continue;
+      }
+      for_each_vector(channels, [&](std::size_t c, Index count) FORGERY_INLINE_LAMBDA {
+        Vec x = load(from + c, count);
+        if (scale) x = x * load(scale + c, count) + load(shift + c, count);
+        store(reinterpret_cast<Operand<T>*>(lines + c / block_channels * block_stride) + c % block_channels, x);
+      });
     }
   }
 
@@ -174,6 +140,7 @@ private:
       for (int i = 0; i < tile.images; ++i) {
         Vec squares[Vectors] = {};
         for (int position = 0; position < positions; position += rows) {
+          if (k_.in.size == 1 && first && first_vector == 0) look_ahead(tile, i, position, rows);
           Vec* kept = unfinished ? unfinished + i * per_image + position * Vectors : nullptr;
           multiply<T, Vectors, block_units>(staged + (i * tiling_.area() + position) * block_units, 1, chunk, end, weights,
                                             first ? bias : kept, first ? 0 : Vectors, last ? finished : kept);
@@ -185,6 +152,16 @@ private:
         }
       }
       weights += units * Vectors;
+    }
+  }
+
+  /// A 1x1 convolution has few products to a value, so it fetches during them: this tile's addend, and the next's input.
+  void look_ahead(const Tiling::Tile& tile, int i, int position, int rows) const {
+    const Index pixel = tiling_.pixel(tile.first_image + i, 0, tile.left + position);
+    if (k_.addend) prefetch(k_.addend + pixel * k_.outputs, rows * k_.outputs);
+    for (int source = 0; source < k_.in.source_count; ++source) {
+      const int channels = k_.in.channels[source];
+      prefetch<2>(k_.in.sources[source] + (pixel + tile.images * tile.columns) * channels, rows * channels);
     }
   }
 

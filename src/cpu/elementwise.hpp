@@ -80,35 +80,27 @@ void run(Backend& backend, const kernel::Widen<T>& k) {
 /// Pixels `first` to `end` - 1 of one group.
 template <class T>
 void affine_pixels(const kernel::ChannelAffine<T> k, Index group, Index first, Index end) {
-  for (Index c = 0; c < k.channels; c += lanes) {
-    const Index count = k.channels - c, coefficient = group * k.channels + c;
-    const Vec a_scale = k.a_scale ? load(k.a_scale + coefficient, count) : splat(1);
-    const Vec b_scale = k.b_scale ? load(k.b_scale + coefficient, count) : splat(1);
-    const Vec shift = k.shift ? load(k.shift + coefficient, count) : Vec{};
-    for (Index pixel = first; pixel < end; ++pixel) {
-      const Index i = (group * k.pixels + pixel) * k.channels + c;
+  const Index row = group * k.channels;
+  for (Index pixel = group * k.pixels + first; pixel < group * k.pixels + end; ++pixel) {
+    for_each_vector(k.channels, [&](Index c, Index count) FORGERY_INLINE_LAMBDA {
+      const Index i = pixel * k.channels + c;
       Vec x = load(k.a + i, count);
       if (k.gate) x = load(k.gate + i, count) > 0 ? x : Vec{};
-      x = x * a_scale + shift;
-      if (k.b) x += load(k.b + i, count) * b_scale;
+      if (k.a_scale) x *= load(k.a_scale + row + c, count);
+      if (k.shift) x += load(k.shift + row + c, count);
+      if (k.b) x += load(k.b + i, count) * (k.b_scale ? load(k.b_scale + row + c, count) : splat(1));
       x = activate<Math<T>>(k.activation, x);
       if (k.gelu_input) x = evaluate<Math<T>>(Formula::gelu_slope, x, load(k.gelu_input + i, count));
       store(k.out + i, x, count);
-    }
+    });
   }
 }
-
-/// Kernels that keep one vector of channels in registers take this many pixels at a time, to stay in the L1 cache.
-constexpr Index pixels_per_strip = 16;
 
 template <class T>
 void run(Backend& backend, const kernel::ChannelAffine<T>& k) {
   const Runs runs(k.pixels, k.channels);
   parallel_for(backend, k.groups * runs.count, [&](int task) {
-    const Index end = runs.end(task % runs.count);
-    for (Index first = runs.first(task % runs.count); first < end; first += pixels_per_strip) {
-      affine_pixels(k, task / runs.count, first, smaller(end, first + pixels_per_strip));
-    }
+    affine_pixels(k, task / runs.count, runs.first(task % runs.count), runs.end(task % runs.count));
   });
 }
 

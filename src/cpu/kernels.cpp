@@ -2,6 +2,7 @@
 
 #include "cpu/convolution.hpp"
 #include "cpu/depthwise.hpp"
+#include "cpu/pack_weights.hpp"
 #include "cpu/resample.hpp"
 #include "cpu/weight_gradient.hpp"
 #include "cpu/windows.hpp"

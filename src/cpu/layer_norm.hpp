@@ -17,6 +17,7 @@ struct Standardized {
 
   FORGERY_INLINE Standardized(const In* in, Index stride, int pixels, int channels) {
     const float share = 1 / static_cast<float>(channels);
+    read_ahead(in, pixels_abreast * stride);
     for (int p = 0; p < pixels_abreast; ++p) rows[p] = in + smaller(p, pixels - 1) * stride;
     for (int c = 0; c < channels; c += lanes) {
       for (int p = 0; p < pixels_abreast; ++p) mean[p] += load(rows[p] + c, channels - c);
@@ -68,6 +69,7 @@ void layer_norm_gradient(const kernel::LayerNormGradient<T> k, Index first, Inde
   for (; first < end; first += pixels_abreast) {
     const auto abreast = static_cast<int>(smaller<Index>(pixels_abreast, end - first));
     const Standardized<T> x(k.in + first * k.channels, k.channels, abreast, k.channels);
+    read_ahead(k.gradient + first * k.channels, pixels_abreast * k.channels);
     const auto gradient = [&](int p, int c) {
       return p < abreast ? load(k.gradient + (first + p) * k.channels + c, k.channels - c) : Vec{};
     };

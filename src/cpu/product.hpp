@@ -20,12 +20,18 @@ constexpr int per_unit = 1;
 template <class T>
 using Operand = std::conditional_t<per_unit<T> == 2, bf16, float>;
 
-/// `x` rounded as T is, and placed as the first or second value of each lane's unit.
+/// `x` after a round trip through T.
 template <class T>
-FORGERY_INLINE Bits as_unit(Vec x, int half) {
-  if constexpr (std::is_same_v<T, float>) return (Bits)x;
-  const Bits rounded = rounded_to_bf16(x);
-  return per_unit<T> == 2 && half == 0 ? rounded >> 16 : rounded & 0xffff0000;
+FORGERY_INLINE Vec rounded_as(Vec x) {
+  T stored[lanes];
+  store(stored, x);
+  return load(stored);
+}
+
+/// Values that T holds exactly, placed as the first or second of each lane's unit.
+template <class T>
+FORGERY_INLINE Bits in_half(Vec x, int half) {
+  return per_unit<T> == 2 && half == 0 ? (Bits)x >> 16 : (Bits)x;
 }
 
 /// One unit in every lane. A pair of bf16 is not a float, so it is moved as bits.
@@ -133,24 +139,18 @@ struct Tiling {
   int positions(const Tile& tile) const { return (tile.rows - 1) * pitch() + tile.columns; }
   Index pixel(int image, int y, int x) const { return (Index{image} * extent.height + y) * extent.width + x; }
 
-  /// For each staged row of a tile with `margin` pixels around it: `visit(image, position, count, pixel)` for the
-  /// stretch inside the map, and `blank(position, count)` for those outside.
-  template <class Visit, class Blank>
-  FORGERY_INLINE void for_each_stretch(const Tile& tile, int margin, Visit visit, Blank blank) const {
-    const int first = larger(0, tile.left - margin), end = smaller(extent.width, tile.left + tile.columns + margin);
-    const int before = first - (tile.left - margin), after = before + end - first;
-    for (int i = 0; i < tile.images; ++i) {
-      for (int row = 0; row < tile.rows + 2 * margin; ++row) {
-        const int image = tile.first_image + i, y = tile.top + row - margin, position = i * area() + row * pitch();
-        if (y < 0 || y >= extent.height) {
-          blank(position, pitch());
-          continue;
-        }
-        blank(position, before);
-        visit(image, position + before, end - first, pixel(image, y, first));
-        blank(position + after, pitch() - after);
-      }
-    }
+  /// The part of one staged row that lies inside the map: positions `first` to `end` - 1, from `pixel` on.
+  struct Stretch {
+    int first, end;
+    Index pixel;
+  };
+
+  /// Row `row` of the tile's `i`-th image, when it is staged with `margin` pixels around it.
+  Stretch stretch(const Tile& tile, int margin, int i, int row) const {
+    const int y = tile.top + row - margin, origin = tile.left - margin;
+    if (i >= tile.images || row >= tile.rows + 2 * margin || y < 0 || y >= extent.height) return {};
+    const int first = larger(0, origin), end = smaller(extent.width, tile.left + tile.columns + margin);
+    return {first - origin, end - origin, pixel(tile.first_image + i, y, first)};
   }
 };
 

@@ -7,6 +7,9 @@
 namespace forgery::cpu {
 namespace {
 
+/// Sums stay in registers for this many rows at a time, few enough to be read as streams.
+constexpr Index pixels_per_strip = 8;
+
 /// Reduces `rows` rows of `columns` values into `out`.
 template <class T, class Combine>
 void reduce_rows(const T* in, Index rows, Index columns, float* out, float identity, Combine combine) {
@@ -19,6 +22,7 @@ void reduce_rows(const T* in, Index rows, Index columns, float* out, float ident
     return;
   }
   for (Index first = 0; first < rows; first += pixels_per_strip) {
+    read_ahead(in + first * columns, smaller(rows - first, pixels_per_strip) * columns);
     for (Index c = 0; c < columns; c += lanes) {
       Vec total = splat(identity);
       for (Index row = first; row < smaller(rows, first + pixels_per_strip); ++row) {
@@ -59,6 +63,10 @@ void run(Backend& backend, const kernel::Reduce<T>& k) {
 template <class T>
 void sum_pixels(const kernel::ChannelSums<T> k, Index group, Index first, Index end, float* sums, float* products) {
   for (Index strip = first; strip < end; strip += pixels_per_strip) {
+    const Index offset = (group * k.pixels + strip) * k.channels, values = pixels_per_strip * k.channels;
+    read_ahead(k.x + offset, values);
+    if (k.gradient) read_ahead(k.gradient + offset, values);
+    if (k.gate) read_ahead(k.gate + offset, values);
     for (Index c = 0; c < k.channels; c += lanes) {
       const Index count = k.channels - c;
       const Vec centre = k.centre ? load(k.centre + group * k.channels + c, count) : Vec{};

@@ -8,25 +8,26 @@ namespace forgery::cpu {
 namespace {
 
 /// The weighted sum of `Vectors` vectors from `in` on, over terms that lie `strides` apart.
-template <int Vectors, class In, class Use>
+template <int Vectors, bool FromMemory, class In, class Use>
 FORGERY_INLINE void blend_vectors(const In* in, const Term* term, const Term* end, Index position_stride,
                                   Index tap_stride, Index count, Index c, Use use) {
   Vec sums[Vectors] = {};
   for (; term != end; ++term) {
     const In* from = in + term->position * position_stride + term->tap * tap_stride + c;
+    if constexpr (FromMemory) prefetch(from + 2048 / sizeof(In), Vectors * lanes);
     for (int v = 0; v < Vectors; ++v) sums[v] += load(from + v * lanes, Vectors > 1 ? lanes : count - c) * term->weight;
   }
   for (int v = 0; v < Vectors; ++v) use(c + v * lanes, sums[v], Vectors > 1 ? lanes : count - c);
 }
 
 /// The same for a run of `count` values. Calls `use(offset, sum, values_left)` for each vector.
-template <class In, class Use>
+template <bool FromMemory, class In, class Use>
 FORGERY_INLINE void blend(const In* in, AxisTerms axis, int output, Index position_stride, Index tap_stride, Index count,
                           Use use) {
   const Term *first = axis.terms + axis.starts[output], *end = axis.terms + axis.starts[output + 1];
   Index c = 0;
-  for (; c + 4 * lanes <= count; c += 4 * lanes) blend_vectors<4>(in, first, end, position_stride, tap_stride, count, c, use);
-  for (; c < count; c += lanes) blend_vectors<1>(in, first, end, position_stride, tap_stride, count, c, use);
+  for (; c + 4 * lanes <= count; c += 4 * lanes) blend_vectors<4, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
+  for (; c < count; c += lanes) blend_vectors<1, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
 }
 
 /// `out_row` counts through the batch, and in a transposed launch through each row's taps as well.
@@ -41,7 +42,7 @@ void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns
   float* line = scratch<float>(Scratch::input, in.width * in_run + lanes);
   const int pieces = in_spread == 1 ? 1 : in.width;  // without taps, the whole row is one run
   for (int piece = 0; piece < pieces; ++piece) {
-    blend(image + piece * in_spread * in_run, rows, y, in_pitch, in_run, in.width * in_run / pieces,
+    blend<true>(image + piece * in_spread * in_run, rows, y, in_pitch, in_run, in.width * in_run / pieces,
           [&](Index c, Vec sum, Index) { store(line + piece * in_run + c, sum); });
   }
 
@@ -63,8 +64,9 @@ void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns
     return;
   }
   for (int x = 0; x < out.width; ++x) {
+    if (k.addend) read_ahead(k.addend + first + x * out_stride, out_run);
     for (int tap = 0; tap < out_spread; ++tap) {
-      blend(line, columns, x * out_spread + tap, in_run, k.channels, k.channels,
+      blend<false>(line, columns, x * out_spread + tap, in_run, k.channels, k.channels,
             [&](Index c, Vec sum, Index count) { finish(first + x * out_stride + tap * k.channels + c, sum, count); });
     }
   }

@@ -7,8 +7,11 @@
 #include <immintrin.h>
 #endif
 
+#include <utility>
+
 #include "cpu/runtime.hpp"
 
+#define FORGERY_INLINE_LAMBDA __attribute__((always_inline))
 #define FORGERY_UNROLL _Pragma("GCC unroll 32")
 
 namespace forgery::cpu {
@@ -53,21 +56,24 @@ FORGERY_INLINE Bits rounded_to_bf16(Vec x) {
 // Loads and stores take the number of values that are left. Lanes past it load as zero and are not stored.
 #ifdef __AVX512F__
 FORGERY_INLINE __mmask16 first_lanes(Index count) { return _bzhi_u32(0xffff, smaller<Index>(count, lanes)); }
+FORGERY_INLINE bool surely_whole(Index count) { return __builtin_constant_p(count) && count >= lanes; }
 FORGERY_INLINE Vec load(const float* from, Index count = lanes) {
-  return _mm512_maskz_loadu_ps(first_lanes(count), from);
+  return surely_whole(count) ? _mm512_loadu_ps(from) : _mm512_maskz_loadu_ps(first_lanes(count), from);
 }
 FORGERY_INLINE Vec load(const bf16* from, Index count = lanes) {
-  const __mmask16 mask = first_lanes(count);
-  return (Vec)((Bits)_mm512_maskz_cvtepu16_epi32(0xffff, _mm256_maskz_loadu_epi16(mask, from)) << 16);
+  const __m256i halves = surely_whole(count) ? _mm256_loadu_epi16(from) : _mm256_maskz_loadu_epi16(first_lanes(count), from);
+  return (Vec)((Bits)_mm512_maskz_cvtepu16_epi32(0xffff, halves) << 16);
 }
-FORGERY_INLINE void store(float* to, Vec x, Index count = lanes) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
+FORGERY_INLINE void store(float* to, Vec x, Index count = lanes) {
+  surely_whole(count) ? _mm512_storeu_ps(to, x) : _mm512_mask_storeu_ps(to, first_lanes(count), x);
+}
 FORGERY_INLINE void store(bf16* to, Vec x, Index count = lanes) {
 #ifdef __AVX512BF16__
   const auto halves = (__m256i)_mm512_cvtneps_pbh(x);
 #else
   const auto halves = (__m256i) __builtin_convertvector(rounded_to_bf16(x) >> 16, Halves);
 #endif
-  _mm256_mask_storeu_epi16(to, first_lanes(count), halves);
+  surely_whole(count) ? _mm256_storeu_epi16(to, halves) : _mm256_mask_storeu_epi16(to, first_lanes(count), halves);
 }
 #else
 template <class Vector, class Value>
@@ -100,6 +106,26 @@ FORGERY_INLINE void store(bf16* to, Vec x, Index count = lanes) {
 }
 #endif
 
+/// Calls `body(offset, count)` for each vector of a run. For all but the last, `count` is a constant, so no mask is made.
+template <class Body>
+FORGERY_INLINE void for_each_vector(Index length, const Body& body) {
+  Index i = 0;
+  for (; i + lanes <= length; i += lanes) body(i, lanes);
+  if (i < length) body(i, length - i);
+}
+
+/// Starts fetching `count` values. The processor's own guesses lag behind loops that are masked or not quite linear.
+template <int CacheLevel = 1, class T>
+FORGERY_INLINE void prefetch(const T* first, Index count) {
+  for (Index i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(first + i, 0, 4 - CacheLevel);
+}
+
+/// For a loop that is now reading `count` values at `current`: fetches as many from a little further on.
+template <class T>
+FORGERY_INLINE void read_ahead(const T* current, Index count) {
+  prefetch(current + larger<Index>(count, 3072 / sizeof(T)), count);
+}
+
 /// Copies up to one cache line without changing a bit, and zeroes the rest of `room` bytes at `to`.
 FORGERY_INLINE void copy_line(void* to, const void* from, int bytes, int room) {
 #ifdef __AVX512F__
@@ -119,16 +145,26 @@ FORGERY_INLINE Vec keep_first(Vec x, int count) {
   return index < count ? x : Vec{};
 }
 
+/// Lane i of the result is lane `Pick(i)` of `low` and `high` laid end to end.
+template <auto Pick, class Vector, int... Lane>
+FORGERY_INLINE Vector shuffled(Vector low, Vector high, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(low, high, Pick(Lane)...);
+}
+template <auto Pick, class Vector>
+FORGERY_INLINE Vector shuffled(Vector low, Vector high) {
+  return shuffled<Pick>(low, high, std::make_integer_sequence<int, lanes>());
+}
+
+// clang-format off
+template <int Distance> constexpr int partner_lane(int lane) { return lane ^ Distance; }
+template <int Half> constexpr int interleaved_lane(int lane) { return lane % 2 * lanes + Half * lanes / 2 + lane / 2; }
+// clang-format on
+
 /// Every lane gets the combination of all lanes.
-template <class Combine>
+template <int Distance = lanes / 2, class Combine>
 FORGERY_INLINE Vec across_lanes(Vec x, Combine combine) {
-  FORGERY_UNROLL
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    Vec partner;
-    FORGERY_UNROLL
-    for (int lane = 0; lane < lanes; ++lane) partner[lane] = x[lane ^ distance];
-    x = combine(x, partner);
-  }
+  x = combine(x, shuffled<partner_lane<Distance>>(x, x));
+  if constexpr (Distance > 1) x = across_lanes<Distance / 2>(x, combine);
   return x;
 }
 
@@ -141,12 +177,9 @@ FORGERY_INLINE void transpose(Bits (&square)[lanes]) {
   for (int step = 1; step < lanes; step *= 2) {
     Bits mixed[lanes];
     FORGERY_UNROLL
-    for (int row = 0; row < lanes; ++row) {
-      const Bits upper = square[row / 2], lower = square[row / 2 + lanes / 2];
-      Bits both;
-      FORGERY_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) both[lane] = (lane % 2 == 0 ? upper : lower)[row % 2 * lanes / 2 + lane / 2];
-      mixed[row] = both;
+    for (int row = 0; row < lanes / 2; ++row) {
+      mixed[2 * row] = shuffled<interleaved_lane<0>>(square[row], square[row + lanes / 2]);
+      mixed[2 * row + 1] = shuffled<interleaved_lane<1>>(square[row], square[row + lanes / 2]);
     }
     __builtin_memcpy(square, mixed, sizeof mixed);
   }

@@ -16,8 +16,10 @@ public:
       : k_(launch),
         tiling_(k_.in.extent, k_.in.size, k_.in.size == 1 ? 128 : 280, k_.in.scale != nullptr),
         panels_(k_.outputs) {
-    for (int source = 0; source < k_.in.source_count; ++source) inputs_ += k_.in.channels[source];
-    input_stride_ = (divide_up(inputs_, 16) | 1) * 16;  // an odd number of lines, to use all of the cache's sets
+    for (int source = 0; source < k_.in.source_count; inputs_ += k_.in.channels[source++]) {
+      // An odd number of cache lines, to use all of the cache's sets.
+      input_stride_ = (divide_up(inputs_ + round_up(k_.in.channels[source], lanes), 16) | 1) * 16;
+    }
   }
 
   /// Each thread sums its share of the tiles into a gradient of its own.
@@ -56,37 +58,45 @@ private:
     const float *scale, *shift;
   };
 
-  /// Writes the first half of each unit, or adds the second.
-  static void stage_pixels(const Columns k, int image, int position, int pixels, Index pixel, int half) {
-    for (int i = 0; i < pixels; ++i) {
-      const T* from = k.from + (pixel + i) * k.from_stride;
-      float* to = k.to + (position + i) * k.to_stride;
-      for (int c = 0; c < k.count; c += lanes) {
-        const int count = k.count - c;
-        const Vec x = load(from + c, count);
-        Bits unit = per_unit<T> == 2 && half == 0 ? (Bits)x >> 16 : (Bits)x;
-        if (k.scale) unit = as_unit<T>(x * load(k.scale + image * k.from_stride + c, count) + load(k.shift + c, count), half);
-        store(to + c, (Vec)(half == 0 ? unit : unit | (Bits)load(to + c, count)), count);
+  /// Stages a tile, or two in the halves of each unit, with zeros for whatever lies outside them or the map.
+  /// Whole vectors are stored, so up to one vector past `k.count` is overwritten.
+  void stage(int first_tile, int margin, const Columns k) const {
+    constexpr int halves = per_unit<T>;
+    Tiling::Tile tiles[halves] = {};
+    for (int half = 0; half < smaller(halves, tiling_.count() - first_tile); ++half) tiles[half] = tiling_[first_tile + half];
+    for (int i = 0; i < tiling_.images; ++i) {
+      for (int row = 0; row < tiling_.rows + 2 * margin; ++row) {
+        Tiling::Stretch stretches[halves];
+        for (int half = 0; half < halves; ++half) stretches[half] = tiling_.stretch(tiles[half], margin, i, row);
+        float* to = k.to + (i * tiling_.area() + row * tiling_.pitch()) * k.to_stride;
+        for (int x = 0, pitch = tiling_.pitch(); x < pitch; ++x, to += k.to_stride) {
+          const T* from[halves];
+          for (int half = 0; half < halves; ++half) {
+            const auto [first, end, pixel] = stretches[half];
+            from[half] = x >= first && x < end ? k.from + (pixel + x - first) * k.from_stride : nullptr;
+            if (from[half]) prefetch(from[half] + 16 * k.from_stride, k.count);
+          }
+          for_each_vector(k.count, [&](Index c, Index count) FORGERY_INLINE_LAMBDA {
+            Bits unit{};
+            for (int half = 0; half < halves; ++half) {
+              if (from[half] == nullptr) continue;
+              Vec value = load(from[half] + c, count);
+              if (k.scale) {
+                const float* scale = k.scale + (tiles[half].first_image + i) * k.from_stride;
+                value = rounded_as<T>(value * load(scale + c, count) + load(k.shift + c, count));
+              }
+              unit |= in_half<T>(value, half);
+            }
+            store(to + c, (Vec)unit);
+          });
+        }
       }
     }
   }
 
-  void stage(int first_tile, int margin, const Columns& columns) const {
-    for (int half = 0; half < smaller(per_unit<T>, tiling_.count() - first_tile); ++half) {
-      const auto copy = [&](int image, int position, int pixels, Index pixel) {
-        stage_pixels(columns, image, position, pixels, pixel, half);
-      };
-      tiling_.for_each_stretch(tiling_[first_tile + half], margin, copy, [](int, int) {});
-    }
-  }
-
-  float* zeroed(Scratch use, Index stride) const {
-    const Index count = Index{tiling_.images} * tiling_.area() * stride + max_tile_rows;
-    return static_cast<float*>(__builtin_memset(scratch<float>(use, count), 0, count * sizeof(float)));
-  }
-
   void add_tiles(int first_tile, int first_panel, int end_panel, float* total) const {
-    float* staged = zeroed(Scratch::input, input_stride_);
+    const Index positions = Index{tiling_.images} * tiling_.area();
+    float* staged = scratch<float>(Scratch::input, positions * input_stride_ + max_tile_rows);
     for (int source = 0, first = 0; source < k_.in.source_count; first += k_.in.channels[source++]) {
       const int channels = k_.in.channels[source];
       stage(first_tile, tiling_.halo,
@@ -94,7 +104,7 @@ private:
     }
     for (int panel = first_panel; panel < end_panel; ++panel) {
       const int first = panels_.first(panel) * lanes, width = panels_.width(panel) * lanes;
-      float* gradient = zeroed(Scratch::second_input, width);
+      float* gradient = scratch<float>(Scratch::second_input, positions * width);
       stage(first_tile, 0, {k_.gradient + first, k_.outputs, smaller(width, k_.outputs - first), gradient, width});
       with_constant<1, max_vectors>(panels_.width(panel), [&](auto vectors) {
         add_panel<vectors.value>(staged, reinterpret_cast<const Vec*>(gradient), first, total);
@@ -111,6 +121,9 @@ private:
     for (int c = 0; c < inputs_; c += rows) {
       for (int tap = 0; tap < k_.in.size * k_.in.size; ++tap) {
         Vec sums[rows * Vectors];
+        for (int row = 0; row < rows; ++row) {
+          prefetch(total + (Index{tap} * inputs_ + c + row) * outputs + first_output, Vectors * lanes);
+        }
         for (int i = 0; i < tiling_.images; ++i) {
           const int first = i * tiling_.area(), shift = tap / k_.in.size * tiling_.pitch() + tap % k_.in.size;
           const Segment pixels{0, positions};

@@ -11,19 +11,21 @@ FORGERY_INLINE int clamped(int value, int low, int high) { return smaller(larger
 
 template <class T>
 void unfold_row(const kernel::Unfold<T> k, Index image, int y) {
-  const int run = k.size * k.channels;
-  T* to = k.out + (image * k.windows.height + y) * k.windows.width * k.size * run;
-  for (int x = 0; x < k.windows.width; ++x) {
-    const int left = x * k.stride - k.padding, first = larger(left, 0), end = smaller(left + k.size, k.map.width);
-    for (int row = y * k.stride - k.padding; row < y * k.stride - k.padding + k.size; ++row, to += run) {
-      const bool inside = row >= 0 && row < k.map.height && first < end;
-      if (!inside || end - first < k.size) __builtin_memset(static_cast<void*>(to), 0, run * sizeof(T));
-      if (!inside) continue;
-      const T* from = k.in + ((image * k.map.height + row) * k.map.width + first) * k.channels;
-      const int count = (end - first) * k.channels;
-      for (int i = 0; i < count; i += 64 / sizeof(T)) {
-        const int bytes = smaller<int>(64, (count - i) * sizeof(T));
-        copy_line(to + (first - left) * k.channels + i, from + i, bytes, bytes);
+  const Index run = k.size * k.channels, length = Index{k.map.width} * k.channels;
+  for (int tap = 0; tap < k.size; ++tap) {
+    const int row = y * k.stride - k.padding + tap;
+    const bool inside = row >= 0 && row < k.map.height;
+    const T* from = k.in + (image * k.map.height + (inside ? row : 0)) * length;
+    T* to = k.out + ((image * k.windows.height + y) * k.windows.width * k.size + tap) * run;
+    for (Index x = 0, left = -k.padding * k.channels; x < k.windows.width; ++x, left += k.stride * k.channels, to += k.size * run) {
+      if (inside && left >= 0 && left + run <= length) [[likely]] {
+        read_ahead(from + left, run);
+        constexpr Index line = 64 / sizeof(T);
+        Index i = 0;
+        for (; i + line <= run; i += line) __builtin_memcpy(static_cast<void*>(to + i), from + left + i, 64);
+        copy_line(to + i, from + left + i, run % line * sizeof(T), run % line * sizeof(T));
+      } else {
+        for (Index i = 0; i < run; ++i) to[i] = inside && left + i >= 0 && left + i < length ? from[left + i] : T{};
       }
     }
   }
