@@ -26,13 +26,21 @@ class Config:
     blocks: int  # residual blocks per branch in each of the three interaction stages
     stem_stride: int
     parents: tuple[tuple[int, ...], ...] = AITFAKE_PARENTS
+    dice: float = 0  # the weight of a Dice loss, which the paper does not have
+    # The rows of the paper's ablation tables that change the network. Those that drop a loss term need no twin.
+    rgb: bool = True
+    noise: bool = True
+    frequency: bool = True
+    dual_attention: bool = True
+    threshold_cbam: bool = True
+    branches: int = 4  # only this many of the finest levels predict
 
 
 PRESETS = {"small": Config(16, 1, 2), "paper": Config(16, 2, 1), "wide": Config(32, 2, 1)}
 
 
 class Output(NamedTuple):
-    """Logits for each of the four levels."""
+    """Logits for each level that predicts."""
 
     classes: list[Tensor]
     masks: list[Tensor]
@@ -55,6 +63,8 @@ class ExternalAttention(nn.Module):
 class DualAttention(nn.Module):
     """External attention over positions, weighted by thresholded channel similarity (equation 1)."""
 
+    threshold: Tensor
+
     def __init__(self, width: int, alpha: float = 0.1, beta: float = 0.1) -> None:
         super().__init__()
         self.external = ExternalAttention(width)
@@ -75,12 +85,19 @@ class DualAttention(nn.Module):
 
 
 class ContextFeatures(nn.Module):
-    def __init__(self, width: int, stride: int) -> None:
+    srm: Tensor
+    laplacian: Tensor
+
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.rgb, self.noise, self.frequency = (conv_norm(n, width, 3, stride) for n in (3, 9, 9))
-        self.mix = ConvNormRelu(2 * width, width, 1)
-        self.attention = DualAttention(width)
-        self.join = ConvNormRelu(2 * width, width, 1)
+        width = config.width
+        self.rgb, self.noise, self.frequency = (
+            conv_norm(inputs, width, 3, config.stem_stride) if wanted else None
+            for inputs, wanted in ((3, config.rgb), (9, config.noise), (9, config.frequency))
+        )
+        self.mix = ConvNormRelu((config.rgb + config.noise) * width, width, 1)
+        self.attention = DualAttention(width) if config.dual_attention else nn.Identity()
+        self.join = ConvNormRelu((1 + config.frequency) * width, width, 1)
         self.register_buffer("srm", srm_filters(), persistent=False)
         laplacian = torch.tensor([[0.0, 1, 0], [1, -4, 1], [0, 1, 0]]).repeat(3, 1, 1, 1)
         self.register_buffer("laplacian", laplacian, persistent=False)
@@ -93,8 +110,9 @@ class ContextFeatures(nn.Module):
         with torch.autocast(image.device.type, enabled=False):  # bf16 would round away one-level differences
             noise = filtered(self.srm, 1).clamp(-3, 3)
             bands = torch.cat([filtered(self.laplacian, dilation) for dilation in (1, 2, 4)], dim=1) / 32
-        spatial = self.mix(F.relu(torch.cat([self.rgb(2 * image - 1), self.noise(noise)], dim=1)))
-        return self.join(torch.cat([self.attention(spatial), F.relu(self.frequency(bands))], dim=1))
+        spatial = [F.relu(branch(x)) for branch, x in ((self.rgb, 2 * image - 1), (self.noise, noise)) if branch]
+        frequency = [F.relu(self.frequency(bands))] if self.frequency else []
+        return self.join(torch.cat([self.attention(self.mix(torch.cat(spatial, dim=1))), *frequency], dim=1))
 
 
 class ResidualBlock(nn.Module):
@@ -134,7 +152,8 @@ class ThresholdCbam(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.channel = nn.Sequential(nn.Linear(width, width // 4), nn.ReLU(), nn.Linear(width // 4, width))
+        hidden = max(width // 4, 1)
+        self.channel = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width))
         self.spatial = nn.Conv2d(2, 1, 7, padding=3)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -148,12 +167,13 @@ class ThresholdCbam(nn.Module):
 
 
 class Level(nn.Module):
-    def __init__(self, width: int, coarser: int, classes: int) -> None:
+    def __init__(self, width: int, coarser: int, classes: int, threshold_cbam: bool) -> None:
         super().__init__()
-        self.skip = ThresholdCbam(width)
+        self.skip = ThresholdCbam(width) if threshold_cbam else nn.Identity()
         self.decode = ConvNormRelu(width + coarser, width, 3)
-        self.detect = nn.Linear(2 * width, classes)
-        self.locate = nn.Sequential(ConvNormRelu(width, width, 3), nn.Conv2d(width, 1, 1))
+        if classes > 0:
+            self.detect = nn.Linear(2 * width, classes)
+            self.locate = nn.Sequential(ConvNormRelu(width, width, 3), nn.Conv2d(width, 1, 1))
 
 
 class HpuNet(nn.Module):
@@ -161,10 +181,12 @@ class HpuNet(nn.Module):
         super().__init__()
         widths = [config.width << shift for shift in (3, 2, 1, 0)]
         self.parents = [list(level) for level in config.parents]
-        self.context = ContextFeatures(config.width, config.stem_stride)
+        self.context = ContextFeatures(config)
         self.halvings = nn.ModuleList(conv_norm(n // 2, n, 3, 2) for n in reversed(widths[:-1]))
         self.stages = nn.Sequential(*(Interaction(widths, config.blocks) for _ in range(3)))
-        self.levels = nn.ModuleList(map(Level, widths, (0, *widths), (2, *map(len, config.parents))))
+        self.first_level = 4 - config.branches
+        classes = [0] * self.first_level + [2, *map(len, config.parents)][self.first_level :]
+        self.levels = nn.ModuleList(map(Level, widths, (0, *widths), classes, [config.threshold_cbam] * 4))
 
     def forward(self, image: Tensor) -> Output:
         maps = [self.context(image)]
@@ -174,8 +196,10 @@ class HpuNet(nn.Module):
         for index, (level, features) in enumerate(zip(self.levels, self.stages(maps))):
             skip = level.skip(features)
             x = level.decode(skip if x is None else torch.cat([skip, resize_like(x, skip)], dim=1))
+            if index < self.first_level:
+                continue
             classes, gated = level.detect(torch.cat([x.mean(dim=(2, 3)), x.amax(dim=(2, 3))], dim=1)), x
-            if index > 0:
+            if index > self.first_level:
                 classes = classes * (1 + output.classes[-1].softmax(dim=1)[:, self.parents[index - 1]])  # equation 2
                 gated = x * torch.sigmoid(resize_like(output.masks[-1], x))  # equation 3
             output.classes.append(classes)
@@ -189,10 +213,13 @@ def sobel_loss(predicted: Tensor, mask: Tensor) -> Tensor:
     return 2 * F.conv2d(mask - predicted, torch.stack([along_x, along_x.T])[:, None]).abs().mean()
 
 
-def loss(output: Output, mask: Tensor, labels: Tensor) -> Tensor:
+def loss(output: Output, mask: Tensor, labels: Tensor, dice: float = 0) -> Tensor:
     """Equation 8. `labels` holds one class per image and level, and -1 where that level is unknown."""
-    total = sobel_loss(torch.sigmoid(resize_like(widened(output.masks[-1]), mask)), mask)
-    for classes, logits, label in zip(output.classes, output.masks, labels.T):
+    predicted = torch.sigmoid(resize_like(widened(output.masks[-1]), mask))
+    total = sobel_loss(predicted, mask)
+    if dice > 0:
+        total = total + dice * (1 - (2 * (predicted * mask).sum() + 1) / (predicted.sum() + mask.sum() + 1))
+    for classes, logits, label in zip(output.classes, output.masks, labels.T[-len(output.classes) :]):
         total = total + F.cross_entropy(widened(classes), label, ignore_index=-1, reduction="sum") / len(label)
         target = F.avg_pool2d(mask, mask.shape[2] // logits.shape[2])
         total = total + F.binary_cross_entropy_with_logits(widened(logits), target)

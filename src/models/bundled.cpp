@@ -10,6 +10,9 @@
 #ifdef FORGERY_EDGE_MODEL
 FORGERY_EMBED(edge, FORGERY_EDGE_MODEL);
 #endif
+#ifdef FORGERY_HPUNET_MODEL
+FORGERY_EMBED(hpunet, FORGERY_HPUNET_MODEL);
+#endif
 
 namespace forgery {
 namespace {
@@ -18,6 +21,9 @@ std::map<std::string, std::string_view> bundled_models() {
   return {
 #ifdef FORGERY_EDGE_MODEL
       {"edge", {forgery_edge_begin, forgery_edge_end}},
+#endif
+#ifdef FORGERY_HPUNET_MODEL
+      {"hpunet", {forgery_hpunet_begin, forgery_hpunet_end}},
 #endif
   };
 }

@@ -1,4 +1,5 @@
 #include <forgery/models/edge_guided_net.hpp>
+#include <forgery/models/hpunet.hpp>
 
 namespace forgery {
 namespace {
@@ -6,6 +7,11 @@ namespace {
 template <class T>
 std::unique_ptr<Network<float>> build(const EdgeConfig& config) {
   return std::make_unique<EdgeGuidedNet<T>>(config);
+}
+
+template <class T>
+std::unique_ptr<Network<float>> build(const HpuConfig& config) {
+  return std::make_unique<HpuNet<T>>(config);
 }
 
 }  // namespace

@@ -11,6 +11,9 @@ namespace forgery {
 // NOLINTBEGIN(readability-identifier-naming)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EdgeConfig, depths, widths, decoder_width, edge_width, noise_width,
                                                 spectrum_width)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HpuConfig, width, blocks, stem_stride, labels, dice, rgb, noise,
+                                                frequency, dual_attention, threshold_cbam, edge_loss, detection_loss,
+                                                localization_loss, branches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, map_slope, map_offset, score_slope, score_offset, inconclusive_from,
                                    forged_from)
 // NOLINTEND(readability-identifier-naming)
@@ -26,6 +29,9 @@ const std::vector<std::pair<std::string, NetworkConfig>>& presets() {
       {"edge:atto", EdgeConfig{{2, 2, 6, 2}, {40, 80, 160, 320}, 64, 16}},
       {"edge:tiny", EdgeConfig{{3, 3, 9, 3}, {96, 192, 384, 768}, 256, 32}},
       {"edge:base", EdgeConfig{{3, 3, 27, 3}, {128, 256, 512, 1024}, 512, 64}},
+      {"hpunet:small", HpuConfig{16, 1, 2}},
+      {"hpunet:paper", HpuConfig{16, 2, 1}},
+      {"hpunet:wide", HpuConfig{32, 2, 1}},
   };
   return all;
 }
@@ -42,6 +48,17 @@ void check(const EdgeConfig& config) {
   require_within("edge_width", config.edge_width, 1, max_width);
   require_within("noise_width", config.noise_width, 0, max_width);
   require_within("spectrum_width", config.spectrum_width, 0, max_width);
+}
+
+void check(const HpuConfig& config) {
+  require_within("width", config.width, 1, 512);
+  require_within("blocks", config.blocks, 1, 64);
+  require_within("stem_stride", config.stem_stride, 1, 2);
+  require_within("dice", config.dice, 0, 1e3);
+  require_within("branches", config.branches, 1, LabelTree::depth);
+  require(config.rgb || config.noise, "rgb and noise cannot both be off");
+  require(config.detection_loss || config.localization_loss, "detection_loss and localization_loss cannot both be off");
+  const LabelTree well_formed(config.labels);
 }
 
 template <class Config>
@@ -81,6 +98,7 @@ std::string to_json(const NetworkConfig& config) {
 }
 
 NetworkConfig config_from_json(std::string_view architecture, std::string_view text) {
+  if (architecture == HpuConfig::architecture) return parse_config<HpuConfig>(text);
   require(architecture == EdgeConfig::architecture, "unknown architecture '", architecture, "'");
   return parse_config<EdgeConfig>(text);
 }

@@ -23,6 +23,7 @@ Batch make_batch(const Device& device, std::span<const Sample> samples) {
     first += height * width;
   }
   batch.targets = {Tensor<float>(device, shape, mask), Tensor<float>(device, {shape[0], 1, 1, 1}, forged)};
+  for (const Sample& sample : samples) batch.targets.labels.push_back(sample.label);
   if (std::ranges::find(weight, 0) != weight.end()) batch.targets.weight = Tensor<float>(device, shape, weight);
   return batch;
 }

@@ -23,6 +23,7 @@ public:
     if (train) {
       optimizer_.emplace(*network_);
       batch_.targets = {greater(slice(batch_.images, -1, 0, 1), 0.8), full<float>(device, {options.batch, 1, 1, 1}, 1)};
+      batch_.targets.labels.assign(options.batch, paper_labels().back());
     } else {
       network_->freeze();
     }

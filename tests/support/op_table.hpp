@@ -4,6 +4,7 @@
 // one, and its benchmark. An op is finished when it has a row here.
 
 #include <forgery/nn/losses.hpp>
+#include <forgery/ops/attention.hpp>
 #include <forgery/ops/convnext.hpp>
 #include <map>
 
@@ -146,6 +147,15 @@ std::vector<OpRow<T>> op_table() {
                               down = Weights(in.weight(1, 4 * in.c, in.c), in.real({in.c}))),
                   grn_mlp(x, up, grn, down, a)),
 
+      FORGERY_ROW("softmax over channels", (x = in.map()), softmax(x)),
+      FORGERY_ROW("softmax over pixels", (x = in.map()), softmax(x, over_pixels)),
+      FORGERY_ROW("log sum exp", (x = in.map(in.shape, -99, 99)), log_sum_exp(x)),
+      FORGERY_ROW("external attention", (x = in.map(), keys = Weights(in.weight(1, in.c, 64)), values = Weights(in.weight(1, 64, in.c))),
+                  external_attention(x, keys, values)),
+      FORGERY_ROW("channel similarity", (x = in.map(in.shape, -1, 2)), channel_similarity(x)),
+      FORGERY_ROW("soft threshold per channel", (x = in.map(), t = in.map({in.shape[0], 1, 1, in.c}, 0, 1)), soft_threshold(x, t)),
+      FORGERY_ROW("soft threshold per pixel", (x = in.map(), t = in.map(in.shape.with(3, 1), 0, 1)), soft_threshold(x, t)),
+
       FORGERY_ROW("laplacian", (x = in.real(in.shape.with(3, 3))), fixed_filter<T>(x, laplacian(2, 4))),
       FORGERY_ROW("log laplacian", (x = in.real(in.shape.with(3, 3))), fixed_filter<T>(x, Stencil(3, {0, 1, 0, 1, -3, 1, 0, 1, 0}, 9), Response::log_magnitude)),
       FORGERY_ROW("clamped residual", (x = in.real(in.shape.with(3, 3))), fixed_filter<T>(x, Stencil(5, {-1, 2, -2, 2, -1, 2, -6, 9, -6, 2, -1, 2, -2, 2, -1}), Response::clamped, 6)),
@@ -153,6 +163,8 @@ std::vector<OpRow<T>> op_table() {
 
       FORGERY_ROW("binary cross-entropy", (x = in.real(in.shape.with(3, 1), -9, 9), t = in.mask(), w = in.mask()), binary_cross_entropy(x, t, w)),
       FORGERY_ROW("dice loss", (x = in.real(in.shape.with(3, 1), -9, 9), t = in.mask(), w = in.mask()), dice_loss(x, t, w)),
+      FORGERY_ROW("cross-entropy", (x = in.real({in.shape[0], 1, 1, in.c}, -9, 9), t = in.real({in.shape[0], 1, 1, in.c}, 0, 1)), cross_entropy(x, t)),
+      FORGERY_ROW("sobel loss", (x = in.real({in.shape[0], in.shape[1] + 2, in.shape[2] + 2, 1}, -3, 3)), sobel_loss(x, greater(x, 1))),
   };
 }
 // clang-format on

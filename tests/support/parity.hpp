@@ -5,7 +5,10 @@
 #include <doctest/doctest.h>
 
 #include <forgery/models/edge_guided_net.hpp>
+#include <forgery/models/hpunet.hpp>
 #include <forgery/models/weights.hpp>
+#include <iterator>
+#include <sstream>
 
 #include "checks.hpp"
 #include "tensors.hpp"
@@ -54,7 +57,8 @@ public:
     Tensor<R> image = input("image");
     const Tensor<R> mask = input("mask");
     Tape tape;
-    const Tensor<R> loss = network_.assess(image.track(), {.mask = mask, .forged = maximum(mask, over_pixels)}).second;
+    const Targets<R> targets{.mask = mask, .forged = maximum(mask, over_pixels), .labels = labels()};
+    const Tensor<R> loss = network_.assess(image.track(), targets).second;
     tape.backward(loss);
     TrainingErrors errors{relative_error(values_of(loss), expected("training.loss")),
                           relative_error(values_of(image.gradient()), expected("gradient.image"))};
@@ -83,6 +87,21 @@ private:
     return named;
   }
 
+  static std::map<std::string, Tensor<R>> named_outputs(const typename HpuNet<T>::Output& output) {
+    std::map<std::string, Tensor<R>> named{{"score", output.score}, {"mask", output.mask}};
+    for (int i = 0; i < LabelTree::depth; ++i) {
+      if (!output.classes[i]) continue;
+      named["classes." + std::to_string(i)] = output.classes[i];
+      named["masks." + std::to_string(i)] = output.masks[i];
+    }
+    return named;
+  }
+
+  std::vector<std::string> labels() const {
+    std::istringstream words(fixture_.metadata().contains("labels") ? fixture_.metadata().at("labels") : "");
+    return {std::istream_iterator<std::string>(words), {}};
+  }
+
   std::vector<double> expected(const std::string& name) const {
     return fixture_.values<double>(name, fixture_.entries().at(name).shape);
   }
@@ -102,8 +121,13 @@ template <class T, class Check>
 void with_parity(const TensorFile& fixture, const Device& device, Check&& check) {
   INFO(fixture.name(), " on ", device->name());
   const NetworkConfig config = config_from_json(fixture.metadata().at("architecture"), fixture.metadata().at("config"));
-  Parity<T, EdgeGuidedNet<T>> parity(fixture, std::get<EdgeConfig>(config), device);
-  check(parity);
+  if (const auto* edge = std::get_if<EdgeConfig>(&config)) {
+    Parity<T, EdgeGuidedNet<T>> parity(fixture, *edge, device);
+    check(parity);
+  } else {
+    Parity<T, HpuNet<T>> parity(fixture, std::get<HpuConfig>(config), device);
+    check(parity);
+  }
 }
 
 /// In f32, ReLUs and maxima that flip move single gradients a lot, so those are judged as one vector.

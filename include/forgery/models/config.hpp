@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <forgery/models/label_tree.hpp>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -26,7 +27,33 @@ struct EdgeConfig {
   bool operator==(const EdgeConfig&) const = default;
 };
 
-using NetworkConfig = std::variant<EdgeConfig>;
+struct HpuConfig {
+  static constexpr std::string_view architecture = "hpunet";
+
+  int width = 0;   ///< Of the finest branch; each coarser one doubles it.
+  int blocks = 0;  ///< Residual blocks per branch in each of the three interaction stages.
+  int stem_stride = 1;
+  std::vector<std::string> labels = paper_labels();  ///< The leaves of the LabelTree.
+  double dice = 0;                                   ///< The weight of a Dice loss on the mask. The paper has none.
+
+  // The rows of the paper's ablation tables.
+  bool rgb = true;
+  bool noise = true;
+  bool frequency = true;
+  bool dual_attention = true;
+  bool threshold_cbam = true;
+  bool edge_loss = true;
+  bool detection_loss = true;
+  bool localization_loss = true;  ///< Without it there is no edge or Dice loss either.
+  int branches = 4;               ///< Only this many of the finest levels predict.
+
+  /// As EdgeConfig's.
+  double working_bytes_per_pixel() const { return 150 + (800.0 + 28 * width) / (stem_stride * stem_stride); }
+
+  bool operator==(const HpuConfig&) const = default;
+};
+
+using NetworkConfig = std::variant<EdgeConfig, HpuConfig>;
 
 std::vector<std::string> preset_names();
 

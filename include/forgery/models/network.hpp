@@ -13,6 +13,8 @@ struct Prediction {
   Tensor<R> mask;      ///< [batch, height, width, 1]
   Tensor<R> edges;     ///< At stride 4, if the network predicts them.
   Tensor<R> features;  ///< [batch, 1, 1, any]: what the score was computed from.
+  /// [batch, 1, 1, classes] for each level of the label tree that the network predicts.
+  LabelTree::Levels<Tensor<R>> classes;
 };
 
 template <class R>
@@ -20,6 +22,8 @@ struct Targets {
   Tensor<R> mask;    ///< [batch, height, width, 1], 1 where forged and 0 elsewhere.
   Tensor<R> forged;  ///< [batch, 1, 1, 1], likewise.
   Tensor<R> weight;  ///< Optional, like the mask: 0 for padding, and for images whose mask is unknown.
+  /// Each image's, such as "forged/partial". A network with a label tree finds its classes on every level from them.
+  std::vector<std::string> labels;
 };
 
 /// What the Detector and the Trainer need from a network. Images are RGB in [0, 1], with sides that are multiples of 32.
@@ -32,6 +36,11 @@ public:
   virtual Prediction<R> predict(const Tensor<R>& images) const = 0;
   /// The prediction, and its loss.
   virtual std::pair<Prediction<R>, Tensor<R>> assess(const Tensor<R>& images, const Targets<R>& targets) const = 0;
+
+  /// Null for a network that tells only whether an image is forged.
+  virtual const LabelTree* label_tree() const { return nullptr; }
+  /// Tells the network how it did in a validation.
+  virtual void feed_back(double /*accuracy*/, double /*pixel_f1*/) {}
 
 protected:
   static void check_images(std::string_view network, const Tensor<R>& images) {

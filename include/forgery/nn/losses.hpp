@@ -4,6 +4,7 @@
 
 #include <forgery/ops/filters.hpp>
 #include <forgery/ops/resample.hpp>
+#include <forgery/ops/softmax.hpp>
 #include <limits>
 
 namespace forgery {
@@ -25,6 +26,25 @@ Tensor<R> dice_loss(const Tensor<R>& logits, const Tensor<R>& target, const Tens
   require_shape("dice_loss", "the target", target, logits.shape());
   const Tensor<R> p = weight ? gate(weight, logits) : sigmoid(logits);
   return 1 - (sum(p * target) * 2 + 1) / (sum(p) + sum(weight ? target * weight : target) + 1);
+}
+
+/// The mean over images. `target` is 1 at an image's class, and all zeros where that is unknown.
+template <class R>
+Tensor<R> cross_entropy(const Tensor<R>& logits, const Tensor<R>& target) {
+  require_shape("cross_entropy", "the target", target, logits.shape());
+  return mean(sum((log_sum_exp(logits) - logits) * target, over_channels));
+}
+
+/// How much the Sobel gradients of the predicted mask and of the target differ, in 3x3 windows that count in full.
+template <class R>
+Tensor<R> sobel_loss(const Tensor<R>& logits, const Tensor<R>& target, const Tensor<R>& weight = {}) {
+  require_shape("sobel_loss", "the target", target, logits.shape());
+  const auto inside = [](const Tensor<R>& x) { return slice(slice(x, 1, 1, x.shape()[1] - 2), 2, 1, x.shape()[2] - 2); };
+  const Stencil across(3, {-1, 0, 1, -2, 0, 2, -1, 0, 1}), down(3, {-1, -2, -1, 0, 0, 0, 1, 2, 1});
+  const Tensor<R> miss = target - sigmoid(logits);
+  const Tensor<R> slopes = inside(abs(fixed_filter<R>(miss, across)) + abs(fixed_filter<R>(miss, down)));
+  if (!weight) return mean(slopes);
+  return weighted_mean(slopes, inside(greater(fixed_filter<R>(weight, Stencil(3, {1, 1, 1, 1, 1, 1, 1, 1, 1})), 8.5)));
 }
 
 /// 1 for the pixels within three of the border of a mask of zeros and ones: those whose 7x7 window holds both.
