@@ -8,3 +8,26 @@ target_link_libraries(forgery_command PRIVATE forgery::forgery CLI11::CLI11 nloh
 target_compile_definitions(forgery_command PRIVATE FORGERY_VERSION="${PROJECT_VERSION}")
 # The work is done inside the library, so optimizing the command would only lengthen the build.
 target_compile_options(forgery_command PRIVATE -O0)
+
+if(NOT FORGERY_BUILD_TESTS)
+  return()
+endif()
+
+# Each tutorial runs as a test, in this folder of the build, with the sample photos as its arguments.
+file(GLOB tutorials CONFIGURE_DEPENDS *.cpp)
+file(GLOB photos CONFIGURE_DEPENDS photos/*.jpg)
+find_package(OpenCV QUIET COMPONENTS core imgcodecs)
+foreach(source IN LISTS tutorials)
+  cmake_path(GET source STEM name)
+  if(name STREQUAL "opencv_mat" AND NOT OpenCV_FOUND)
+    continue()
+  endif()
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE forgery::forgery)
+  target_compile_options(example_${name} PRIVATE -O0)
+  add_test(NAME example_${name} COMMAND example_${name} ${photos})
+  set_tests_properties(example_${name} PROPERTIES LABELS example)
+endforeach()
+if(OpenCV_FOUND)
+  target_link_libraries(example_opencv_mat PRIVATE opencv_core opencv_imgcodecs)
+endif()

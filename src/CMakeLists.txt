@@ -6,6 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp core/*.cpp backend/*.cpp models/*.cpp 
      report/*.cpp train/*.cpp detector/*.cpp)
 add_library(forgery ${sources})
 add_library(forgery::forgery ALIAS forgery)
+set_target_properties(forgery PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(forgery PUBLIC cxx_std_20)
 target_compile_options(forgery PRIVATE ${FORGERY_OPTIMIZE} -fno-math-errno -fno-semantic-interposition)
 target_compile_definitions(forgery PRIVATE EIGEN_NO_DEBUG)

@@ -26,3 +26,8 @@ if(TARGET test_cli)
   add_dependencies(test_cli forgery_command)
 endif()
 add_dependencies(test_synthesis forgery_command)
+
+if(NOT FORGERY_SANITIZE)
+  add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check_installed.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME structure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check_structure.sh ${PROJECT_BINARY_DIR})
+endif()

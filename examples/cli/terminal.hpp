@@ -6,21 +6,19 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <forgery/core/text.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace forgery::cli {
 
-/// `text` with control characters spelled out, so that a file's name cannot drive the terminal.
-inline std::string printable(std::string_view text, bool keep_lines = true) {
+/// A message of one or more lines, in which no file's name can drive the terminal.
+inline std::string printable(std::string_view text) {
   std::string shown;
-  for (const unsigned char letter : text) {
-    if ((letter >= ' ' && letter != 0x7f) || (keep_lines && letter == '\n')) {
-      shown += static_cast<char>(letter);
-    } else {
-      shown += {'\\', 'x', "0123456789abcdef"[letter >> 4], "0123456789abcdef"[letter & 15]};
-    }
+  for (std::size_t first = 0, end = 0; end != std::string_view::npos; first = end + 1) {
+    end = text.find('\n', first);
+    shown += (first > 0 ? "\n" : "") + visible_text(text.substr(first, end - first));
   }
   return shown;
 }
