@@ -183,6 +183,9 @@ std::string forgery::encode_jpeg(const Image& image, const JpegOptions& options)
     info.in_color_space = JCS_RGB;
     jpeg_set_defaults(&info);
     jpeg_set_quality(&info, options.quality, TRUE);
+    for (JQUANT_TBL* table : std::span(info.quant_tbl_ptrs, 2)) {
+      for (UINT16& step : table->quantval) step = std::clamp<int>(options.max_step, 1, step);
+    }
     info.comp_info[0].h_samp_factor = info.comp_info[0].v_samp_factor = options.subsample_chroma ? 2 : 1;
     jpeg_start_compress(&info, TRUE);
     for (int y = 0; y < image.height(); ++y) {

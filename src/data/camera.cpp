@@ -29,28 +29,36 @@ ToneCurve draw_tone_curve(Random& random) {
   return curve;
 }
 
+/// The standard tables, or at times an editor's flatter ones, which go with lower qualities.
+JpegOptions draw_tables(JpegOptions jpeg, double editor_share, Random& random) {
+  if (!random.chance(editor_share)) return jpeg;
+  return {random.integer(55, 96), jpeg.subsample_chroma, random.integer(6, 20)};
+}
+
 }  // namespace
 
 Camera draw_camera(History history, ImageSize photo, ImageSize needed, Random& random) {
   const double least = std::min(2.0, std::max(1.0 * needed.width / photo.width, 1.0 * needed.height / photo.height));
   if (history == History::none) return {.scale = std::max(least, 1.0)};
-  const bool compressed = history == History::any;
-  if (least <= 1 && random.chance(compressed ? 0.27 : 0.1)) return {};
+  const bool compressed = history != History::uncompressed, crisp = history == History::crisp;
+  if (least <= 1 && !crisp && random.chance(compressed ? 0.27 : 0.1)) return {};
 
-  Camera camera{.scale = draw_camera_scale(least, random), .flip = random.chance(0.5)};
+  // A crisp shot may fall short of what is needed, and show some of its mirror image.
+  const double scale = crisp ? std::max(0.6 * least, random.uniform(0.3, 0.65)) : draw_camera_scale(least, random);
+  Camera camera{.scale = scale, .flip = random.chance(0.5)};
   const double filter = random.uniform();
   if (filter < 0.4) camera.interpolation = filter < 0.15 ? Interpolation::bilinear : Interpolation::lanczos;
   if (random.chance(0.5)) camera.tone = draw_tone_curve(random);
-  if (random.chance(compressed ? 0.12 : 0.3)) camera.blur = random.uniform(0.4, 1);
+  if (!crisp && random.chance(compressed ? 0.12 : 0.3)) camera.blur = random.uniform(0.4, 1);
   if (random.chance(compressed ? 0.45 : 0.8)) camera.noise = draw_sensor_noise(random);
-  if (random.chance(compressed ? 0.2 : 0.6)) {
+  if (!crisp && random.chance(compressed ? 0.2 : 0.6)) {
     camera.demosaicing = static_cast<Demosaicing>(random.integer(0, 2));
     camera.bayer_phase = random.integer(0, 3);
   }
-  if (random.chance(0.25)) camera.sharpening = random.uniform(0.3, 1.5);
-  if (compressed && random.chance(0.8)) {
+  if (random.chance(crisp ? 0.85 : 0.25)) camera.sharpening = random.uniform(0.3, crisp ? 3 : 1.5);
+  if (compressed && random.chance(crisp ? 0.95 : 0.8)) {
     const int quality = random.chance(0.75) ? random.integer(70, 92) : random.integer(60, 98);
-    camera.jpeg = {.quality = quality, .subsample_chroma = random.chance(0.8)};
+    camera.jpeg = draw_tables({.quality = quality, .subsample_chroma = random.chance(0.8)}, 0.1, random);
   }
   return camera;
 }
@@ -117,7 +125,7 @@ Saving draw_saving(bool keep_size, Random& random) {
   if (random.chance(0.75)) {
     const double habit = random.uniform();  // many programs default to 75, and editors to the nineties
     const int quality = habit < 0.2 ? 75 : habit < 0.55 ? random.integer(90, 99) : random.integer(70, 100);
-    saving.jpeg = {.quality = quality, .subsample_chroma = random.chance(quality >= 90 ? 0.5 : 0.8)};
+    saving.jpeg = draw_tables({quality, random.chance(quality >= 90 ? 0.5 : 0.8)}, 0.4, random);
   }
   return saving;
 }

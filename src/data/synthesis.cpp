@@ -147,7 +147,8 @@ Sample synthesize(const Photo& host, const DrawDonor& draw_donor, const Options&
   const ImageSize canvas = saving.size_before(size);
   // Whoever saves without loss often started from uncompressed photos too.
   const History history = !options.processing                  ? History::none
-                          : !saving.jpeg && random.chance(0.4) ? History::uncompressed
+                          : !saving.jpeg && random.chance(0.55) ? History::uncompressed
+                          : random.chance(0.45)                ? History::crisp
                                                                : History::any;
   Camera camera = draw_camera(host.keep_pixels ? History::none : history, photo, canvas, random);
   if (whole) camera.scale = 1, camera.flip = false;

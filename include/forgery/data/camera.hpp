@@ -27,6 +27,7 @@ struct Camera {
 enum class History {
   none,          ///< The file's own pixels.
   any,           ///< Any camera, and at times none.
+  crisp,         ///< Shrunk far and sharpened, as for a web page or a catalogue.
   uncompressed,  ///< A camera that saves without loss.
 };
 

@@ -34,6 +34,7 @@ bool has_image_extension(const std::filesystem::path& path);
 struct JpegOptions {
   int quality = 95;
   bool subsample_chroma = true;  ///< 4:2:0 rather than 4:4:4.
+  int max_step = 255;            ///< Caps the quantization steps. Photo editors do, to keep fine detail.
 };
 
 std::string encode_jpeg(const Image& image, const JpegOptions& options = {});
