@@ -16,6 +16,10 @@ struct Example {
   MaskStyle mask_style = MaskStyle::bright_is_forged;
 
   bool forged() const { return label != "real"; }
+  bool wholly_forged() const { return label == "forged/full" || label.starts_with("forged/full/"); }
+
+  /// Whether it is known which pixels are forged: from a mask file, or because none or all of them are.
+  bool mask_known() const { return !mask.empty() || !forged() || wholly_forged(); }
 };
 
 }  // namespace forgery
