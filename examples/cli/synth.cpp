@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 
 struct SynthSettings {
   std::vector<std::string> sources;
+  std::vector<std::string> generated;
   std::string out;
   int count = 0;
   int rounds = 3;
@@ -27,6 +28,7 @@ struct SynthSettings {
   int size = 0;
   int threads = 0;
   double authentic_share = 0;
+  double generated_share = SamplerOptions().generated_share;
   bool plain = false;
   bool overwrite = false;
 };
@@ -55,7 +57,9 @@ void check_output_folder(const SynthSettings& settings) {
   require(fs::is_directory(out), settings.out, ": is not a folder");
   if (fs::is_empty(out)) return;
   require(settings.overwrite, settings.out, ": is not empty; choose another folder, or add --overwrite");
-  for (const std::string& source : settings.sources) {
+  std::vector<std::string> sources = settings.sources;
+  for (const GeneratedSource& source : parse_generated_sources(settings.generated)) sources.push_back(source.folder);
+  for (const std::string& source : sources) {
     require(!holds(out, source) && !holds(source, out), settings.out, ": overlaps the source ", source,
             "; choose another folder");
   }
@@ -68,7 +72,9 @@ int synth(const SynthSettings& settings) {
                          .rounds = settings.rounds,
                          .authentic_share = settings.authentic_share,
                          .seed = static_cast<std::uint64_t>(settings.seed),
-                         .processing = !settings.plain});
+                         .processing = !settings.plain,
+                         .generated = parse_generated_sources(settings.generated),
+                         .generated_share = settings.generated_share});
   const fs::path out = settings.out;
   fs::create_directories(out / "images");
   fs::create_directories(out / "masks");
@@ -121,6 +127,8 @@ Command synth_command() {
        {"--seed", &settings->seed, "The same seed gives the same files"},
        {"--size", &settings->size, "The side of square crops; 0 keeps the photos whole"},
        {"--authentic-share", &settings->authentic_share, "The share of images left unforged, from 0 to 1"},
+       {"--generated", &settings->generated, "LABEL=DIR: generated images to show whole and to paste; may be repeated"},
+       {"--generated-share", &settings->generated_share, "The share of the forgeries that use them, from 0 to 1"},
        {"--plain", &settings->plain, "Simulate no camera and no saving: change only the forged regions"},
        {"--overwrite", &settings->overwrite, "Replace the files of an earlier run"},
        {"--threads", &settings->threads, "0 takes one per core"}},

@@ -33,6 +33,7 @@ struct Stored {
   ImageSize size;
   int orientation = 1;  ///< As Exif numbers them, 1 to 8.
   Image pixels;         ///< Empty when only the header was asked for.
+  std::optional<JpegOptions> jpeg;
 };
 
 Stored decode_jpeg(const Source& source);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <vector>
 
 // These two need <cstdio> before them, and this order.
@@ -66,6 +68,7 @@ public:
       one_huffman_scan_ = jpeg_has_multiple_scans(&info_) == FALSE && info_.arith_code == FALSE;
     });
     Stored stored{source_.admit(info_.image_width, info_.image_height), orientation()};
+    stored.jpeg = nearest_options();
     if (source_.header_only) return stored;
 
     const auto [width, height] = stored.size;
@@ -91,6 +94,16 @@ private:
     if (errors_.jump.completes(calls)) return;
     if (reached_end_) source_.truncated();
     source_.damaged(errors_.jump.cause());
+  }
+
+  /// Undoes libjpeg's rule for scaling the standard luma table.
+  JpegOptions nearest_options() const {
+    constexpr double standard_sum = 3688;
+    const JQUANT_TBL* table = info_.quant_tbl_ptrs[0];
+    const double percent =
+        table ? 100 * std::accumulate(table->quantval, table->quantval + DCTSIZE2, 0) / standard_sum : 0;
+    const auto quality = static_cast<int>(std::lround(percent <= 100 ? 100 - percent / 2 : 5000 / percent));
+    return {std::max(quality, 1), info_.max_h_samp_factor > 1};
   }
 
   int orientation() const {

@@ -40,6 +40,14 @@ JpegOptions draw_tables(JpegOptions jpeg, double editor_share, Random& random) {
 Camera draw_camera(History history, ImageSize photo, ImageSize needed, Random& random) {
   const double least = std::min(2.0, std::max(1.0 * needed.width / photo.width, 1.0 * needed.height / photo.height));
   if (history == History::none) return {.scale = std::max(least, 1.0)};
+  if (history == History::shrunk) {
+    const double low = std::max(least, 0.4), filter = random.uniform();
+    return {.scale = random.uniform(low, std::max(0.9, low * 1.08)),
+            .interpolation = filter < 0.25  ? Interpolation::bilinear
+                             : filter < 0.5 ? Interpolation::lanczos
+                                            : Interpolation::bicubic,
+            .flip = random.chance(0.5)};
+  }
   const bool compressed = history != History::uncompressed, crisp = history == History::crisp;
   if (least <= 1 && !crisp && random.chance(compressed ? 0.27 : 0.1)) return {};
 

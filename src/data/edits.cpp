@@ -124,6 +124,16 @@ Image regenerated(const Image& image, Random& random) {
   return resize(coarse, image.width(), image.height());
 }
 
+/// `detail` with the shapes and colours of `shapes`: all that a blur of `sigma` keeps of it.
+Image with_shapes_of(const Image& shapes, Image detail, double sigma, float detail_gain) {
+  const Image coarse = gaussian_blur(shapes, sigma), own = gaussian_blur(detail, sigma);
+  const std::span<std::uint8_t> values = detail.samples();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = round_level(coarse.samples()[i] + detail_gain * static_cast<float>(values[i] - own.samples()[i]));
+  }
+  return detail;
+}
+
 }  // namespace
 
 Patch splice(const Image& picture, const Source& donor, double area, Random& random) {
@@ -182,6 +192,31 @@ Patch inpaint(const Image& picture, const Outline& object, double area, Random& 
   patch.pixels = smooth ? inpaint_smoothly(around, patch.opacity) : inpaint_with_patches(around, patch.opacity, random);
   if (method > 0.6) patch.pixels = regenerated(patch.pixels, random);
   if (smooth && random.chance(0.4)) add_noise(patch.pixels, {.luma = random.uniform(0.5, 3)}, random);
+  return patch;
+}
+
+Patch paint(const Image& picture, const Image& generated, const Outline& object, double area, Random& random) {
+  const Outline outline =
+      object.empty() ? draw_region(box_of(picture), area, random) : grown(object, random.uniform(0, 4));
+  Patch patch = select_patch(picture, outline, 6, random);
+  if (patch.box.empty()) return patch;
+  // Models paint at a size of their own, which is then fitted to the photo's.
+  const double scale = random.chance(0.4) ? 1 : std::exp(random.uniform(-0.3, 1));
+  const int width = std::ceil(patch.box.width / scale), height = std::ceil(patch.box.height / scale);
+  const Box part = {random.integer(0, std::max(generated.width() - width, 0)),
+                    random.integer(0, std::max(generated.height() - height, 0)), width, height};
+  patch.pixels = resize(crop(generated, part), patch.box.width, patch.box.height);
+
+  const Image around = crop(picture, patch.box);
+  const double fitting = random.uniform();
+  if (fitting < 0.6) {
+    const double sigma = std::exp(random.uniform(-0.3, 1.5));
+    patch.pixels = with_shapes_of(around, std::move(patch.pixels), sigma, static_cast<float>(random.uniform(0.3, 1)));
+  } else if (fitting < 0.8) {
+    match_seam(patch.pixels, around, patch.opacity);
+  } else {
+    match_colour(patch.pixels, around, patch.opacity, random.uniform());
+  }
   return patch;
 }
 

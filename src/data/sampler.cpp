@@ -1,5 +1,6 @@
 #include <forgery/data/sampler.hpp>
 #include <forgery/data/shuffle.hpp>
+#include <set>
 
 #include "pixels.hpp"
 
@@ -33,7 +34,8 @@ synthesis::Box draw_example_window(const Image& image, int side, Random& random)
 
 }  // namespace
 
-Sampler::Sampler(SamplerOptions options) : options_(std::move(options)), pool_(options_.photos) {
+Sampler::Sampler(SamplerOptions options)
+    : options_(std::move(options)), pool_(options_.photos, options_.generated, options_.generated_share) {
   require(size() > 0, "there are neither examples nor photos to draw samples from");
   require(options_.crop >= 0 && options_.crop <= 16'384, "the crop's size must be from 0 to 16384, not ",
           options_.crop);
@@ -43,6 +45,13 @@ Sampler::Sampler(SamplerOptions options) : options_(std::move(options)), pool_(o
   for (std::size_t i = 0; i < options_.examples.size(); ++i) {
     if (synthesis::has_forged_region(options_.examples[i])) donors_.push_back(i);
   }
+}
+
+std::vector<std::string> Sampler::labels() const {
+  const std::vector<std::string> synthesized = pool_.labels();
+  std::set<std::string> labels(synthesized.begin(), synthesized.end());
+  for (const Example& example : options_.examples) labels.insert(example.label);
+  return {labels.begin(), labels.end()};
 }
 
 Sample Sampler::draw(std::uint64_t index) const {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <forgery/data/blending.hpp>
 #include <forgery/data/edits.hpp>
 #include <forgery/data/selections.hpp>
@@ -102,17 +103,30 @@ struct Forger {
     return true;
   }
 
-  void forge_once() {
-    const double kind = random.uniform();
-    const auto [name, propose] = kind < 0.5    ? std::pair{"splice", &Forger::propose_splice}
-                                 : kind < 0.85 ? std::pair{"copy-move", &Forger::propose_copy_move}
-                                               : std::pair{"inpainting", &Forger::propose_inpainting};
+  /// `propose` is given an area.
+  template <class Propose>
+  void try_round(const std::string& label, Propose propose) {
     for (int attempt = 0; attempt < attempts_per_round; ++attempt) {
-      if (accept((this->*propose)(draw_area_share(random) * pixel_count()), attempt < attempts_per_round / 2)) {
-        sample.label = joined_label(sample.label, std::string("forged/partial/manual/") + name);
+      if (accept(propose(draw_area_share(random) * pixel_count()), attempt < attempts_per_round / 2)) {
+        sample.label = joined_label(sample.label, label);
         return;
       }
     }
+  }
+
+  void forge_once() {
+    const double chance = random.uniform();
+    const int kind = chance < 0.5 ? 0 : chance < 0.85 ? 1 : 2;
+    constexpr std::array proposals{&Forger::propose_splice, &Forger::propose_copy_move, &Forger::propose_inpainting};
+    try_round(manual_labels()[kind], [&](double area) { return (this->*proposals[kind])(area); });
+  }
+
+  /// People have models repaint larger areas than they would retouch by hand.
+  void paint_once(const Photo& generated) {
+    try_round(partial_label(generated.label), [&](double area) {
+      const Outline object = random.chance(0.4) ? host_object(most_forged_share) : Outline{};
+      return paint(sample.image, generated.image, object, std::min(2.5 * area, 0.55 * pixel_count()), random);
+    });
   }
 };
 
@@ -125,6 +139,14 @@ int draw_window_start(int slack, Random& random) {
 
 }  // namespace
 
+std::vector<std::string> manual_labels() {
+  return {"forged/partial/manual/splice", "forged/partial/manual/copy-move", "forged/partial/manual/inpainting"};
+}
+
+std::string partial_label(const std::string& full) {
+  return "forged/partial" + full.substr(std::string_view("forged/full").size());
+}
+
 int draw_round_count(int most, Random& random) {
   int count = 1;
   while (random.chance(1.0 / 3)) count = count % most + 1;
@@ -132,24 +154,29 @@ int draw_round_count(int most, Random& random) {
 }
 
 void tamper(Sample& sample, const Photo& host, const Shot& shot, const Box& window, const DrawDonor& draw_donor,
-            History history, int rounds, Random& random) {
+            History history, int rounds, Random& random, bool paint) {
   Forger forger{sample, host, shot, window, draw_donor, history, random};
-  for (int round = 0; round < rounds; ++round) forger.forge_once();
+  for (int round = 0; round < rounds; ++round) paint ? forger.paint_once(draw_donor(random)) : forger.forge_once();
 }
 
 Sample synthesize(const Photo& host, const DrawDonor& draw_donor, const Options& options, Random& random) {
   const bool whole = options.size == 0;
-  const ImageSize photo = size_of_photo(host);
+  ImageSize photo = size_of_photo(host);
+  if (options.side_limit > 0)
+    photo = {std::min(photo.width, options.side_limit), std::min(photo.height, options.side_limit)};
   const ImageSize size =
       whole ? ImageSize{std::max(photo.width, least_whole_side), std::max(photo.height, least_whole_side)}
             : ImageSize{options.size, options.size};
-  const Saving saving = options.processing ? draw_saving(whole, random) : Saving{};
+  Saving saving = options.processing ? draw_saving(whole, random) : Saving{};
+  const bool shrunk = options.shrunk_share > 0 && random.chance(options.shrunk_share);
+  if (shrunk && random.chance(0.6)) saving = {};  // generators' tools mostly write PNG
   const ImageSize canvas = saving.size_before(size);
   // Whoever saves without loss often started from uncompressed photos too.
-  const History history = !options.processing                  ? History::none
+  const History history = !options.processing                   ? History::none
+                          : shrunk                              ? History::shrunk
                           : !saving.jpeg && random.chance(0.55) ? History::uncompressed
-                          : random.chance(0.45)                ? History::crisp
-                                                               : History::any;
+                          : random.chance(0.45)                 ? History::crisp
+                                                                : History::any;
   Camera camera = draw_camera(host.keep_pixels ? History::none : history, photo, canvas, random);
   if (whole) camera.scale = 1, camera.flip = false;
   const Shot shot(host.image, camera);
@@ -157,10 +184,13 @@ Sample synthesize(const Photo& host, const DrawDonor& draw_donor, const Options&
                       draw_window_start(shot.bounds().height - canvas.height, random), canvas.width, canvas.height};
 
   Sample sample{shot.develop(window, random), GreyImage(canvas.width, canvas.height), "real", size.width, size.height};
-  if (host.label != "real") sample.mask = shot.frame_mask(host.read_mask(), window);
+  if (host.label != "real") {
+    sample.mask =
+        host.read_mask ? shot.frame_mask(host.read_mask(), window) : GreyImage(canvas.width, canvas.height, 255);
+  }
   if (any_marked(sample.mask)) sample.label = host.label;
   Random forging(random.bits());  // of its own, so that all else is drawn alike for forged and authentic samples
-  tamper(sample, host, shot, window, draw_donor, history, options.rounds, forging);
+  tamper(sample, host, shot, window, draw_donor, history, options.rounds, forging, options.paint);
   apply_saving(saving, size, sample.image, sample.mask, random);
   if (!any_marked(sample.mask)) sample.label = "real";
   return sample;

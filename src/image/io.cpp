@@ -110,6 +110,10 @@ ImageSize read_image_size(const std::filesystem::path& path) {
   return decode_file(path, std::numeric_limits<std::int64_t>::max(), true).size;
 }
 
+std::optional<JpegOptions> read_jpeg_options(const std::filesystem::path& path) {
+  return decode_file(path, std::numeric_limits<std::int64_t>::max(), true).jpeg;
+}
+
 bool has_image_extension(const std::filesystem::path& path) {
   constexpr auto extensions =
       std::to_array<std::string_view>({".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".tif", ".tiff",

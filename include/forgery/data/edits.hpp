@@ -3,7 +3,7 @@
 #include <forgery/data/camera.hpp>
 #include <functional>
 
-// The three ways of forging. Each proposes a patch and changes nothing itself.
+// The ways of forging. Each proposes a patch and changes nothing itself.
 
 namespace forgery::synthesis {
 
@@ -29,5 +29,9 @@ Patch copy_move(const Image& picture, const Source& photo, double area, Random& 
 
 /// Removes `object`, or else a region of about `area` pixels, and fills the hole.
 Patch inpaint(const Image& picture, const Outline& object, double area, Random& random);
+
+/// Repaints `object`, or else a region of about `area` pixels, with a part of a generated image, as a generative
+/// model's inpainting would: at any scale, and mostly without a seam.
+Patch paint(const Image& picture, const Image& generated, const Outline& object, double area, Random& random);
 
 }  // namespace forgery::synthesis

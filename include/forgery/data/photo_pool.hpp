@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <forgery/data/example.hpp>
+#include <forgery/data/generated.hpp>
 #include <forgery/data/synthesis.hpp>
 #include <vector>
 
@@ -25,18 +26,23 @@ Photo load_photo(const Example& example);
 /// Several sources, each drawn in proportion to the square root of its size, so that small ones add their variety.
 class PhotoPool {
 public:
-  explicit PhotoPool(const std::vector<std::filesystem::path>& sources);
+  /// `generated_share` of the forgeries use `generated`, if there is any: three in ten of those show an image whole.
+  explicit PhotoPool(const std::vector<std::filesystem::path>& sources,
+                     const std::vector<GeneratedSource>& generated = {}, double generated_share = 0);
 
+  /// How many photos there are.
   std::size_t size() const;
+  std::size_t generated_count() const;
+
+  /// The labels that draw() can give, apart from their ancestors and "real". Some may repeat.
+  std::vector<std::string> labels() const;
 
   /// Sample `index` of `seed`. While a source has photos left that the nearby indices have not used, none repeats.
   Sample draw(const Options& options, std::uint64_t seed, std::uint64_t index, Random& random) const;
 
 private:
-  /// With `authentic`, among the sources that have authentic photos, if any has.
-  const PhotoSource& draw_source(bool authentic, Random& random) const;
-
-  std::vector<PhotoSource> sources_;
+  std::vector<PhotoSource> sources_, generated_;
+  double generated_share_;
 };
 
 }  // namespace forgery::synthesis

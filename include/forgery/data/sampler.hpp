@@ -18,7 +18,9 @@ struct SamplerOptions {
   bool rotate = false;            ///< Gives examples random quarter turns too.
   double authentic_share = 0.25;  ///< Of the samples made from photos.
   std::uint64_t seed = 0;
-  bool processing = true;  ///< Gives the samples made from photos a random camera and way of saving.
+  bool processing = true;                  ///< Gives the samples made from photos a random camera and way of saving.
+  std::vector<GeneratedSource> generated;  ///< Shown whole, and pasted into the photos.
+  double generated_share = 0.85;           ///< Of the forgeries made from photos, if there are generated images.
 };
 
 /// An endless, repeatable stream of training samples. It keeps the files' names in memory, and nothing else.
@@ -31,6 +33,10 @@ public:
 
   /// The length of an epoch, which holds each example once, and as many synthesized samples as there are photos.
   std::size_t size() const { return options_.examples.size() + pool_.size(); }
+  std::size_t generated_count() const { return pool_.generated_count(); }
+
+  /// The labels of the examples and of what is synthesized, in order and each once.
+  std::vector<std::string> labels() const;
 
 private:
   Sample draw_example(const Example& example, Random& random) const;

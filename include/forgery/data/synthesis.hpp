@@ -3,6 +3,7 @@
 #include <forgery/data/camera.hpp>
 #include <forgery/data/sample.hpp>
 #include <functional>
+#include <vector>
 
 namespace forgery::synthesis {
 
@@ -24,16 +25,27 @@ struct Options {
   /// Cameras before the forging, and saving after it. Without them, all but the forged regions is the host's own
   /// pixels.
   bool processing = true;
+  /// If set, the host counts as a square of at most this side, so that a larger one is scaled and cut no differently.
+  int side_limit = 0;
+  double shrunk_share = 0;  ///< How often the camera is History::shrunk.
+  bool paint = false;       ///< The donors are generated images, and every round paints with one.
 };
+
+/// The labels that rounds without `paint` give.
+std::vector<std::string> manual_labels();
+
+/// The label of a sample that is partly from an image labelled "forged/full/...".
+std::string partial_label(const std::string& full);
 
 /// From 1 to `most`, each number a third as likely as the one before.
 int draw_round_count(int most, Random& random);
 
 /// Algorithm 1 of the edge-guided paper: each round splices, copy-moves or inpaints, and adds to the mask and label.
 /// `sample` shows the part `window` of `shot`, a shot of `host`; donors get a camera of the kind `history`.
+/// With `paint`, each round instead paints with a donor, whose label says what generated it.
 /// A round that finds no region within 60% of the sample in all is left out.
 void tamper(Sample& sample, const Photo& host, const Shot& shot, const Box& window, const DrawDonor& draw_donor,
-            History history, int rounds, Random& random);
+            History history, int rounds, Random& random, bool paint = false);
 
 /// A camera, the rounds of forging, and saving. Only the middle step differs between forged and authentic samples.
 Sample synthesize(const Photo& host, const DrawDonor& draw_donor, const Options& options, Random& random);

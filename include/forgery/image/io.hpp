@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <forgery/image/image.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,6 +37,9 @@ struct JpegOptions {
   bool subsample_chroma = true;  ///< 4:2:0 rather than 4:4:4.
   int max_step = 255;            ///< Caps the quantization steps. Photo editors do, to keep fine detail.
 };
+
+/// The options that come nearest to how a file was compressed, from its header. None if it is not a JPEG.
+std::optional<JpegOptions> read_jpeg_options(const std::filesystem::path& path);
 
 std::string encode_jpeg(const Image& image, const JpegOptions& options = {});
 std::string encode_png(const Image& image);
