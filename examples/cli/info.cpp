@@ -17,9 +17,17 @@ void print_card(const std::string& model) {
     if (parameter.trainable()) weights += parameter.shape.count();
   }
   std::cout << "model " << visible_text(model) << "\n  architecture: " << architecture_of(card.config) << ' '
-            << to_json(card.config) << "\n  parameters: " << weights << "\n  SHA-256: " << sha256_hex(file.bytes())
+            << visible_text(to_json(card.config)) << "\n  parameters: " << weights << "\n  SHA-256: " << sha256_hex(file.bytes())
             << "\n  tiles: at most " << card.tile_size << " pixels a side\n  verdict: inconclusive from a score of "
             << card.calibration.inconclusive_from << ", forged from " << card.calibration.forged_from << '\n';
+  if (const auto* hpunet = std::get_if<HpuConfig>(&card.config)) {
+    const LabelTree tree(hpunet->labels);
+    for (int level = 0; level < LabelTree::depth; ++level) {
+      std::cout << "  level " << level + 1 << ':';
+      for (const std::string& name : tree.classes(level)) std::cout << ' ' << visible_text(name);
+      std::cout << '\n';
+    }
+  }
   for (const auto& [key, text] : card.provenance) std::cout << "  " << visible_text(key) << ": " << visible_text(text) << '\n';
 }
 

@@ -1,5 +1,7 @@
 #include <csignal>
 #include <forgery/core/text.hpp>
+#include <forgery/data/dataset.hpp>
+#include <forgery/data/generated.hpp>
 #include <forgery/models/model_file.hpp>
 #include <forgery/train/trainer.hpp>
 
@@ -10,12 +12,12 @@ namespace forgery::cli {
 namespace {
 
 struct TrainSettings : TrainOptions {
-  std::string folder, encoder_file, recipe_name = "quick", schedule;
-  std::vector<std::string> datasets, photo_folders, validation_datasets, validation_folders;
+  std::string folder, encoder_file, recipe_name = "quick", schedule, tree_name = "auto";
+  std::vector<std::string> datasets, photo_folders, generated_folders, validation_datasets, validation_folders, validation_generated_folders;
   std::int64_t seed_number = 0;
   // Each of these, if given, replaces the recipe's value.
   std::optional<int> epochs, steps, epoch_steps, batch, micro_batch, crop, rounds, warmup, patience, validation_crops;
-  std::optional<double> rate, encoder_share, decay, averaging, adversarial, authentic_share, validation_share;
+  std::optional<double> rate, encoder_share, decay, averaging, adversarial, authentic_share, generated_share, validation_share;
 };
 
 volatile std::sig_atomic_t interrupted = 0;
@@ -42,12 +44,19 @@ Recipe recipe_of(const TrainSettings& s) {
   replace(recipe.averaging, s.averaging);
   replace(recipe.adversarial.delta, s.adversarial);
   replace(recipe.authentic_share, s.authentic_share);
+  replace(recipe.generated_share, s.generated_share);
   replace(recipe.validation_share, s.validation_share);
   recipe.optimizer.slow_prefix = "encoder.";
   if (!s.schedule.empty()) {
     recipe.schedule = s.schedule == "cosine" ? Schedule::cosine : s.schedule == "plateau" ? Schedule::plateau : Schedule::constant;
   }
   return recipe;
+}
+
+std::vector<Example> examples_of(const std::vector<std::string>& datasets) {
+  std::vector<Example> examples;
+  for (const std::string& path : datasets) std::ranges::move(open_dataset(path).examples, std::back_inserter(examples));
+  return examples;
 }
 
 void print_epoch(const TrainProgress& progress) {
@@ -68,7 +77,14 @@ int run_training(TrainSettings& s) {
   s.seed = s.seed_number;
   s.photos.assign(s.photo_folders.begin(), s.photo_folders.end());
   s.validation_photos.assign(s.validation_folders.begin(), s.validation_folders.end());
-  // DATASETS
+  s.generated = parse_generated_sources(s.generated_folders);
+  s.validation_generated = parse_generated_sources(s.validation_generated_folders);
+  s.label_tree = s.tree_name == "model"   ? TreeChoice::model
+                 : s.tree_name == "paper" ? TreeChoice::paper
+                 : s.tree_name == "data"  ? TreeChoice::data
+                                          : TreeChoice::automatic;
+  s.examples = examples_of(s.datasets);
+  s.validation_examples = examples_of(s.validation_datasets);
 
   Trainer trainer(s);
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
@@ -97,11 +113,14 @@ Command train_command() {
       {"--out", &s->folder, "The folder for the model, the checkpoint and the metrics", true},
       {"--data", &s->datasets, "A labelled dataset; may be repeated"},
       {"--photos", &s->photo_folders, "A folder of photos to synthesize forgeries from; may be repeated"},
+      {"--generated", &s->generated_folders, "LABEL=DIR: generated images to go with --photos, as in diffusion/glide=DIR; may be repeated"},
+      {"--label-tree", &s->tree_name, "HPUNet's classes; auto keeps the model's if it has the data's labels", false, 0, {"auto", "model", "paper", "data"}},
       {"--resume", &s->resume, "Go on from the checkpoint in --out"},
       {"--set", &s->settings, "Change the preset, as in noise_width=16"},
       {"--encoder", &s->encoder_file, "Public ConvNeXt weights (safetensors) for the encoder to start from"},
       {"--validate", &s->validation_datasets, "A labelled dataset to validate on after each epoch"},
       {"--validate-photos", &s->validation_folders, "Photos to synthesize validation forgeries from"},
+      {"--validate-generated", &s->validation_generated_folders, "LABEL=DIR: generated images to go with those photos"},
       {"--validation-share", &s->validation_share, "The share of --data to validate on when neither is given"},
       {"--validation-crops", &s->validation_crops, "How many crops to validate on", false, 1},
       {"--recipe", &s->recipe_name, "The settings that the flags below change", false, 0, {"quick", "paper"}},
@@ -113,6 +132,7 @@ Command train_command() {
       {"--crop", &s->crop, "A crop's side, a multiple of 32", false, 32},
       {"--rounds", &s->rounds, "The most rounds of forging in one sample"},
       {"--authentic-share", &s->authentic_share, "The share of samples from --photos that stay authentic"},
+      {"--generated-share", &s->generated_share, "The share of their forgeries that use --generated"},
       {"--rate", &s->rate, "The learning rate"},
       {"--encoder-share", &s->encoder_share, "The encoder's share of that rate"},
       {"--warmup", &s->warmup, "Steps over which the rate rises"},

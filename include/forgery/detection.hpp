@@ -16,8 +16,8 @@ constexpr std::string_view name_of(Verdict verdict) {
 }
 
 struct Label {
-  std::string name;
-  float probability = 0;
+  std::string name;       ///< The class's whole path, such as "real", "forged" or "forged/partial".
+  float probability = 0;  ///< Never above that of the level before.
 };
 
 /// What a Detector found in one image.
@@ -26,7 +26,7 @@ struct Detection {
   Verdict verdict = Verdict::no_evidence;
   float forged_fraction = 0;    ///< The share of the map at 0.5 or more.
   std::vector<Region> regions;  ///< The areas at 0.5 or more, largest first.
-  std::vector<Label> labels;    ///< One per level of the label tree, for a network that has one.
+  std::vector<Label> labels;    ///< One path through the label tree, level by level, for a network that has one.
   std::vector<float> features;  ///< What the network based its score on, for plots and comparisons.
   ProbabilityMap map;           ///< Each pixel's probability of being forged, at the image's size.
   ProbabilityMap edges;         ///< Likely borders of forged areas, at a quarter of that size; may be empty.

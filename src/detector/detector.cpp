@@ -8,6 +8,7 @@
 #include <forgery/ops/elementwise.hpp>
 #include <mutex>
 
+#include "detector/label_pool.hpp"
 #include "detector/tiling.hpp"
 
 namespace forgery {
@@ -19,6 +20,7 @@ constexpr int edge_stride = 4;
 struct TileResult {
   float logit;
   std::vector<float> map, edges, features;
+  LabelTree::Levels<std::vector<float>> classes;
 };
 
 /// Adds a tile's probabilities, whose pixels are `stride` apart, to the whole image's.
@@ -61,6 +63,8 @@ public:
     check_budget(image, Index{across.length()} * down.length());
     Detection found{.map = ProbabilityMap(image.width, image.height)};
     std::vector<float> logits;
+    std::optional<LabelPool> labels;
+    if (const LabelTree* tree = network_->label_tree()) labels.emplace(*tree);
     for (int row = 0; row < down.count(); ++row) {
       for (int column = 0; column < across.count(); ++column) {
         const int left = across.start(column), top = down.start(row);
@@ -73,10 +77,12 @@ public:
         }
         if (logits.empty() || tile.logit > std::ranges::max(logits)) found.features = std::move(tile.features);
         logits.push_back(tile.logit);
+        if (labels) labels->add(tile.logit, tile.classes);
         if (options.progress) options.progress(static_cast<double>(logits.size()) / across.count() / down.count());
       }
     }
     found.score = pooled_score(logits);
+    if (labels) found.labels = labels->labels(found.score);
     conclude(found);
     return found;
   }
@@ -107,6 +113,9 @@ private:
     TileResult tile{logits.score.item() * c.score_slope + c.score_offset,
                     sigmoid(linear(logits.mask, c.map_slope, c.map_offset)).download(),
                     logits.edges ? sigmoid(logits.edges).download() : std::vector<float>(), logits.features.download()};
+    for (int level = 0; level < LabelTree::depth; ++level) {
+      if (logits.classes[level]) tile.classes[level] = logits.classes[level].download();
+    }
     if (!std::isfinite(tile.logit)) fail(ErrorCode::bad_model, file_.name(), ": its output is not finite");
     return tile;
   }

@@ -75,7 +75,7 @@ std::optional<int> LabelTree::class_of(std::string_view label, int level) const 
   return found == names.end() ? std::nullopt : std::optional(static_cast<int>(found - names.begin()));
 }
 
-std::vector<Label> LabelTree::likeliest_path(float score, Levels<std::vector<double>> weights) const {
+LabelTree::Levels<std::vector<double>> LabelTree::completed(Levels<std::vector<double>> weights) const {
   for (int level = depth - 1; level > 0; --level) {
     require(weights[level].size() == classes_[level].size(), "level ", level + 1, " has ", classes_[level].size(),
             " classes, not ", weights[level].size());
@@ -83,14 +83,19 @@ std::vector<Label> LabelTree::likeliest_path(float score, Levels<std::vector<dou
     weights[level - 1].resize(classes_[level - 1].size());
     for (std::size_t i = 0; i < weights[level].size(); ++i) weights[level - 1][parents_[level][i]] += weights[level][i];
   }
+  return weights;
+}
+
+std::vector<Label> LabelTree::likeliest_path(float score, const Levels<std::vector<double>>& weights) const {
+  const Levels<std::vector<double>> all = completed(weights);
   int chosen = score >= 0.5F ? 1 : 0;
   std::vector<Label> path{{classes_[0][chosen], chosen == 1 ? score : 1 - score}};
   for (int level = 1; level < depth; ++level) {
     const int parent = chosen;
     double best = 0, total = 0;
-    for (int i = 0; i < std::ssize(weights[level]); ++i) {
+    for (int i = 0; i < std::ssize(all[level]); ++i) {
       if (parents_[level][i] != parent) continue;
-      const double weight = std::max(1e-300, weights[level][i]);  // siblings without any weight share alike
+      const double weight = std::max(1e-300, all[level][i]);  // siblings without any weight share alike
       total += weight;
       if (weight > best) best = weight, chosen = i;
     }

@@ -93,8 +93,10 @@ std::string architecture_of(const NetworkConfig& config) {
   return std::visit([](const auto& chosen) { return std::string(chosen.architecture); }, config);
 }
 
-std::string to_json(const NetworkConfig& config) {
+std::string to_json(const NetworkConfig& config) try {
   return std::visit([](const auto& chosen) { return json(chosen).dump(); }, config);
+} catch (const json::exception& problem) {
+  fail(ErrorCode::invalid_argument, "a label is not UTF-8 text: ", problem.what());
 }
 
 NetworkConfig config_from_json(std::string_view architecture, std::string_view text) {

@@ -11,6 +11,7 @@
 
 #include "core/thread_pool.hpp"
 #include "train/checkpoint.hpp"
+#include "train/label_choice.hpp"
 #include "train/training_data.hpp"
 #include "train/validation.hpp"
 
@@ -53,6 +54,11 @@ public:
     require(!start || (options.settings.empty() && options.encoder.empty()), "only a preset takes settings or an encoder");
     card_ = start ? read_card(*start) : ModelCard{preset(options.model)};
     for (const std::string& setting : options.settings) card_.config = with_setting(card_.config, setting);
+    const auto sets_labels = [](const std::string& setting) { return setting.starts_with("labels="); };
+    const bool tree_is_set = options.label_tree == TreeChoice::automatic && std::ranges::any_of(options.settings, sets_labels);
+    card_.config = with_label_tree(card_.config, tree_is_set ? TreeChoice::model : options.label_tree, data_.training.labels());
+    // HPUNet pools over the whole of its input, so its tiles stay near the size of the crops that it learned from.
+    if (std::holds_alternative<HpuConfig>(card_.config)) card_.tile_size = std::clamp(2 * recipe_.crop, 384, 768);
     card_.calibration = {};
     learner_ = make_network(card_.config, resolve(options.precision, *device_));
     model_ = make_network(card_.config, resolve(options.precision, *device_));
@@ -92,7 +98,8 @@ private:
       return std::filesystem::path(file.name()).filename().string() + " (SHA-256 " + sha256_hex(file.bytes()) + ")";
     };
     std::string origin = start ? identity(*start) : "random weights";
-    start ? load_weights(*learner_, *start, device_) : learner_->initialize(device_, options_.seed);
+    learner_->initialize(device_, options_.seed);
+    if (start) copy_shared_weights(*learner_, *load_network(*start, device_, options_.precision));
     if (!options_.encoder.empty()) {
       const TensorFile encoder(options_.encoder);
       import_convnext(*learner_, encoder, "encoder.");
@@ -177,6 +184,7 @@ private:
       model_->freeze();
       const Validation& result = progress.validation.emplace(validate(*model_, device_, *data_.validation, recipe_, loader_threads_));
       line.update({{"validation_loss", result.loss}, {"validation_pixel_f1", result.pixel_f1}, {"validation_accuracy", result.accuracy}});
+      learner_->feed_back(result.accuracy, result.pixel_f1);  // the model is saved as it was validated
     }
     // Without validation data the last model counts as the best, and the training loss drives the schedule.
     const double loss = progress.validation ? progress.validation->loss : progress.loss;

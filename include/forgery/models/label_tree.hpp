@@ -36,10 +36,12 @@ public:
   /// A label's class on a level. It has none below where it stops at an inner node, or leaves the tree.
   std::optional<int> class_of(std::string_view label, int level) const;
 
+  /// Takes a number for each class, and fills each empty level with the sums of its classes' children.
+  Levels<std::vector<double>> completed(Levels<std::vector<double>> weights) const;
+
   /// One path through the tree: "forged" from a score of 0.5, and from there on the likeliest child. Each label's
-  /// probability is its parent's times its share among its siblings in `weights`, which has a number for each class.
-  /// An empty level, other than the last, is summed from the level below.
-  std::vector<Label> likeliest_path(float score, Levels<std::vector<double>> weights) const;
+  /// probability is its parent's times its share among its siblings in `weights`, once completed().
+  std::vector<Label> likeliest_path(float score, const Levels<std::vector<double>>& weights) const;
 
 private:
   Levels<std::vector<std::string>> classes_;

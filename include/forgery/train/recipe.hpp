@@ -22,6 +22,7 @@ struct Recipe {
   int rounds = 3;  ///< Algorithm 1's k.
   bool rotate = false;
   double authentic_share = 0.25;  ///< Of the samples that are synthesized from photos.
+  double generated_share = 0.85;  ///< Of the forged ones among them, if there are generated images.
 
   double rate = 1e-3;
   double final_rate = 1e-5;

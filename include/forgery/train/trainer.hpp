@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <forgery/core/precision.hpp>
 #include <forgery/data/example.hpp>
+#include <forgery/data/generated.hpp>
 #include <forgery/train/recipe.hpp>
 #include <optional>
 #include <stop_token>
@@ -14,16 +15,27 @@ inline bool is_preset(const std::string& model) {
   return model.find(':') != std::string::npos && model.find_first_of("/.") == std::string::npos;
 }
 
+/// Which label tree HPUNet learns.
+enum class TreeChoice {
+  automatic,  ///< The model's own if it has each of the data's leaves, and otherwise the data's.
+  model,      ///< The model's own. A preset's is the paper's, unless a setting changes it.
+  paper,
+  data,  ///< The smallest that holds the training data's labels.
+};
+
 struct TrainOptions {
   /// A preset such as "edge:atto" starts afresh. A bundled model's name or a model file is fine-tuned.
   std::string model = "edge:atto";
   std::vector<std::string> settings;  ///< Changes to a preset's config, such as "noise_width=16".
   std::filesystem::path encoder;      ///< Public ConvNeXt weights for a preset's encoder to start from.
+  TreeChoice label_tree = TreeChoice::automatic;
 
   std::vector<Example> examples;              ///< Labelled images.
   std::vector<std::filesystem::path> photos;  ///< Folders to synthesize forgeries from.
+  std::vector<GeneratedSource> generated;     ///< Generated images, to show whole and to paste into the photos.
   std::vector<Example> validation_examples;
   std::vector<std::filesystem::path> validation_photos;
+  std::vector<GeneratedSource> validation_generated;  ///< Without any, validation uses `generated`.
 
   Recipe recipe;
   std::uint64_t seed = 0;
