@@ -10,7 +10,7 @@ namespace forgery {
 
 // NOLINTBEGIN(readability-identifier-naming)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EdgeConfig, depths, widths, decoder_width, edge_width, noise_width,
-                                                spectrum_width)
+                                                spectrum_width, pixel_loss, score_loss, edge_loss)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HpuConfig, width, blocks, stem_stride, labels, dice, rgb, noise,
                                                 frequency, dual_attention, threshold_cbam, edge_loss, detection_loss,
                                                 localization_loss, branches)
@@ -48,6 +48,9 @@ void check(const EdgeConfig& config) {
   require_within("edge_width", config.edge_width, 1, max_width);
   require_within("noise_width", config.noise_width, 0, max_width);
   require_within("spectrum_width", config.spectrum_width, 0, max_width);
+  for (const double weight : {config.pixel_loss, config.score_loss, config.edge_loss}) {
+    require_within("a loss's weight", weight, 0, 1000);
+  }
 }
 
 void check(const HpuConfig& config) {

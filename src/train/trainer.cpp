@@ -51,7 +51,7 @@ public:
         epoch_steps_(recipe_.epoch_steps > 0 ? recipe_.epoch_steps : (static_cast<Index>(data_.training.size()) - 1) / recipe_.batch + 1),
         total_steps(recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * epoch_steps_) {
     const std::optional<TensorFile> start = is_preset(options.model) ? std::nullopt : std::optional(open_model(options.model));
-    require(!start || (options.settings.empty() && options.encoder.empty()), "only a preset takes settings or an encoder");
+    require(!start || options.encoder.empty(), "only a preset takes an encoder");
     card_ = start ? read_card(*start) : ModelCard{preset(options.model)};
     for (const std::string& setting : options.settings) card_.config = with_setting(card_.config, setting);
     const auto sets_labels = [](const std::string& setting) { return setting.starts_with("labels="); };

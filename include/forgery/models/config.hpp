@@ -19,6 +19,11 @@ struct EdgeConfig {
   int noise_width = 0;     ///< Of the NoiseBranch. The paper's network has none.
   int spectrum_width = 0;  ///< Of the BlockSpectrumBranch, likewise.
 
+  // The weights of the losses beside the mask's Dice loss. Zeros give the rows of the paper's ablation tables.
+  double pixel_loss = 0.1;  ///< Gamma, for the mask's cross-entropy.
+  double score_loss = 1;
+  double edge_loss = 1;
+
   /// A bound on the memory that inference holds for each pixel of its input, in f32.
   double working_bytes_per_pixel() const {
     return 100 + 4 * noise_width + 2 * (2 * widths[0] + decoder_width + edge_width);

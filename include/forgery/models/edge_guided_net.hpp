@@ -19,7 +19,8 @@ public:
   };
 
   explicit EdgeGuidedNet(const EdgeConfig& config)
-      : encoder_(config.depths, config.widths),
+      : config_(config),
+        encoder_(config.depths, config.widths),
         edge_fusion_({.inputs = 4 * config.edge_width, .outputs = 1, .coarse = std::vector<int>(3, config.edge_width)}),
         decoder_(decoder_inputs(config), config.decoder_width),
         score_(2 * config.decoder_width, 1) {
@@ -62,17 +63,17 @@ public:
     return {output, loss(output, targets)};
   }
 
-  /// The paper's equations 3 to 5, with gamma 0.1 and both lambdas 1.
-  static Tensor<R> loss(const Output& output, const Targets<R>& targets) {
+  /// The paper's equations 3 to 5.
+  Tensor<R> loss(const Output& output, const Targets<R>& targets) const {
     const Tensor<R> band = edge_target(targets.mask);
     const auto edge_dice = [&](const Tensor<R>& logits) {
       return dice_loss(logits, shrink_any(band, logits), shrink_any(targets.weight, logits));
     };
-    Tensor<R> total = dice_loss(output.mask, targets.mask, targets.weight) +
-                      binary_cross_entropy(output.mask, targets.mask, targets.weight) * 0.1 +
-                      binary_cross_entropy(output.score, targets.forged) + edge_dice(output.edges);
-    for (const Tensor<R>& side : output.side_edges) total = total + edge_dice(side) / 4;
-    return total;
+    Tensor<R> edges = edge_dice(output.edges);
+    for (const Tensor<R>& side : output.side_edges) edges = edges + edge_dice(side) / 4;
+    return dice_loss(output.mask, targets.mask, targets.weight) +
+           binary_cross_entropy(output.mask, targets.mask, targets.weight) * config_.pixel_loss +
+           binary_cross_entropy(output.score, targets.forged) * config_.score_loss + edges * config_.edge_loss;
   }
 
 private:
@@ -103,6 +104,7 @@ private:
     return {noise_ ? noise_->forward(images) : Tensor<T>(), spectrum_ ? spectrum_->forward(images) : Tensor<T>()};
   }
 
+  EdgeConfig config_;
   Affine<R> normalization_;
   ConvNextV2<T> encoder_;
   std::deque<LayerNorm<T>> norms_;
