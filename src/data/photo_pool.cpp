@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <forgery/data/dataset.hpp>
 #include <forgery/data/photo_pool.hpp>
 #include <forgery/data/shuffle.hpp>
 #include <map>
@@ -61,6 +62,22 @@ PhotoSource open_photo_folder(const fs::path& path) {
   return source;
 }
 
+PhotoSource open_forged_source(const fs::path& path) {
+  PhotoSource source;
+  for (Example& example : open_dataset(path).examples) {
+    if (has_forged_region(example)) {
+      source.photos.push_back(std::move(example));
+    } else if (!example.forged()) {
+      source.authentic.push_back({.image = example.image, .label = "real"});
+    }
+  }
+  if (source.photos.empty()) std::swap(source.photos, source.authentic);
+  if (source.photos.empty()) {
+    fail(ErrorCode::bad_dataset, path.string(), ": holds no authentic image, and no forged one with a mask");
+  }
+  return source;
+}
+
 bool is_forged_source(const PhotoSource& source) { return source.photos.front().forged(); }
 
 std::size_t count_images(const std::vector<PhotoSource>& sources) {
@@ -101,19 +118,19 @@ Photo saved_like(const Example& generated, const Example& photo) {
 
 }  // namespace
 
-PhotoSource open_photo_source(const fs::path& path) { return open_photo_folder(path); }
+PhotoSource open_photo_source(const fs::path& path) {
+  return looks_like_dataset(path) ? open_forged_source(path) : open_photo_folder(path);
+}
 
 bool has_forged_region(const Example& example) {
-  return example.forged() && !example.mask.empty() && !example.label.starts_with("forged/full");
+  return example.forged() && !example.mask.empty() && !example.wholly_forged();
 }
 
 Photo load_photo(const Example& example) {
   Photo photo{.image = load_image(example.image), .label = example.label, .keep_pixels = example.forged()};
   if (example.mask.empty()) return photo;
   photo.read_mask = [&example, width = photo.image.width(), height = photo.image.height()] {
-    const Image pixels = load_image(example.mask);
-    GreyImage mask(pixels.width(), pixels.height());
-    for (std::size_t i = 0; i < mask.pixel_count(); ++i) mask.samples()[i] = pixels.samples()[3 * i] >= 128 ? 255 : 0;
+    GreyImage mask = load_mask(example);
     if (mask.width() != width || mask.height() != height) {
       fail(ErrorCode::bad_dataset, example.mask.string(), ": is ", mask.width(), "x", mask.height(), ", but ",
            example.image.string(), " is ", width, "x", height);

@@ -19,7 +19,7 @@ Sample whole_example(const Example& example) {
   GreyImage mask;
   if (photo.read_mask && example.forged()) {
     mask = photo.read_mask();
-  } else if (!example.forged() || example.label.starts_with("forged/full")) {
+  } else if (example.mask_known()) {
     mask = GreyImage(photo.image.width(), photo.image.height(), example.forged() ? 255 : 0);
   }
   return {std::move(photo.image), std::move(mask), example.label};

@@ -43,6 +43,7 @@ TEST_CASE("object masks are paired with their photos, and are no photos themselv
     REQUIRE(photos.size() == 3);
     CHECK(photos[0].mask == folder / masks / "0.png");
     CHECK(photos[1].mask.empty());
+    CHECK(test::marked_count(synthesis::load_photo(photos[0]).read_mask()) == 18 * 18);
   }
 }
 
@@ -119,6 +120,26 @@ TEST_CASE("photos and crops of any size work") {
       CHECK(sample.mask.pixel_count() == sample.image.pixel_count());
     }
   }
+}
+
+TEST_CASE("a forged dataset's masks are added to, and its authentic images give the authentic samples") {
+  const test::TemporaryFolder folder;
+  write_photos(folder / "images", folder / "masks");
+  write_file(folder / "manifest.csv", "image,mask,label\nimages/0.png,masks/0.png,forged\nimages/1.png,,real\n");
+  const Sampler sampler({.photos = {folder.path()}, .crop = 0, .authentic_share = 0.5, .processing = false});
+  int grown = 0, authentic = 0;
+  for (int index = 0; index < 20; ++index) {
+    const Sample sample = sampler.draw(index);
+    if (sample.label == "real") {
+      CHECK(sample.image == test::textured_photo(64, 48, 1));
+      ++authentic;
+    } else {
+      CHECK(crop(sample.mask, 10, 12, 18, 18) == GreyImage(18, 18, 255));
+      grown += test::marked_count(sample.mask) > 18 * 18 ? 1 : 0;
+    }
+  }
+  CHECK(grown >= 5);
+  CHECK(authentic >= 5);
 }
 
 TEST_CASE("an epoch holds each example once, with the mask that its label implies, and padding") {
