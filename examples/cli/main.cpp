@@ -46,7 +46,7 @@ CLI::Option* add(CLI::App& app, const Option& option, Value* value) {
 
 int run(int argc, char** argv) {
   const std::vector<Command> commands = {
-      detect_command(), train_command(), synth_command(), bench_command(), info_command(),
+      detect_command(), eval_command(), train_command(), synth_command(), bench_command(), info_command(),
       // COMMANDS
   };
   CLI::App app("Tells whether a photo was tampered with, and where.", "forgery");

@@ -38,13 +38,6 @@ std::string fault_in_files(const Example& example) {
   return fault;
 }
 
-detail::Listing list_entries(const std::filesystem::path& path, const DatasetOptions& options) {
-  std::error_code ignored;
-  if (!std::filesystem::is_directory(path, ignored)) return detail::list_manifest(path, options);
-  const std::filesystem::path manifest = detail::manifest_in(path);
-  return manifest.empty() ? detail::list_folder(path, options) : detail::list_manifest(manifest, options);
-}
-
 }  // namespace
 
 Dataset open_dataset(const std::filesystem::path& path, const DatasetOptions& options) {
@@ -52,10 +45,14 @@ Dataset open_dataset(const std::filesystem::path& path, const DatasetOptions& op
     require(!detail::label_for_word(label).empty(), "the label for ", name,
             " must be real, forged or forged/..., not \"", label, "\"");
   }
-  detail::Listing listing = list_entries(path, options);
+  std::error_code ignored;
+  const std::filesystem::path manifest = is_directory(path, ignored) ? detail::manifest_in(path) : path;
+  detail::Listing listing =
+      manifest.empty() ? detail::list_folder(path, options) : detail::list_manifest(manifest, options);
   if (listing.entries.empty()) fail(ErrorCode::bad_dataset, path.string(), ": lists no images");
 
-  Dataset dataset{.layout = listing.layout};
+  Dataset dataset{.layout = listing.layout, .manifest = manifest};
+  dataset.examples.reserve(listing.entries.size());
   for (detail::Entry& entry : listing.entries) {
     if (options.mask_style) entry.example.mask_style = *options.mask_style;
     if (entry.fault.empty()) entry.fault = fault_in_files(entry.example);

@@ -13,26 +13,6 @@ namespace fs = std::filesystem;
 
 std::string lower_stem(const fs::path& file) { return lower_case(file.stem().string()); }
 
-/// Relative paths in order, without what archivers and file browsers leave behind.
-std::vector<fs::path> images_below(const fs::path& folder) {
-  std::vector<fs::path> images;
-  try {
-    fs::recursive_directory_iterator walk(folder, fs::directory_options::follow_directory_symlink);
-    for (const fs::directory_entry& entry : walk) {
-      const std::string name = entry.path().filename().string();
-      if (name.starts_with('.') || name == "__MACOSX") {
-        walk.disable_recursion_pending();
-      } else if (has_image_extension(name) && !entry.is_directory()) {
-        images.push_back(entry.path().lexically_relative(folder));
-      }
-    }
-  } catch (const fs::filesystem_error& error) {
-    fail(ErrorCode::io, folder.string(), ": ", error.what());
-  }
-  std::ranges::sort(images);
-  return images;
-}
-
 std::string label_for_folder_name(const std::string& name) {
   if (is_one_of(name, {"real", "authentic", "pristine", "au", "4cam_auth", "0_real"})) return "real";
   const bool forged = is_one_of(name, {"forged", "fake", "tampered", "tp", "sp", "modified tp", "4cam_splc", "1_fake"});
@@ -179,6 +159,25 @@ Listing list_labelled_folders(const fs::path& root, const std::vector<fs::path>&
 }
 
 }  // namespace
+
+std::vector<fs::path> images_below(const fs::path& folder) {
+  std::vector<fs::path> images;
+  try {
+    fs::recursive_directory_iterator walk(folder, fs::directory_options::follow_directory_symlink);
+    for (const fs::directory_entry& entry : walk) {
+      const std::string name = entry.path().filename().string();
+      if (name.starts_with('.') || name == "__MACOSX") {
+        walk.disable_recursion_pending();
+      } else if (has_image_extension(name) && !entry.is_directory()) {
+        images.push_back(entry.path().lexically_relative(folder));
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    fail(ErrorCode::io, folder.string(), ": ", error.what());
+  }
+  std::ranges::sort(images);
+  return images;
+}
 
 bool has_forged_folder(const fs::path& folder) {
   std::error_code ignored;

@@ -25,6 +25,9 @@ MaskStyle style_of_mask(const std::filesystem::path& mask);
 /// The manifest that a folder's layout puts at a fixed place; empty when there is none.
 std::filesystem::path manifest_in(const std::filesystem::path& folder);
 
+/// Relative paths in order, without what archivers and file browsers leave behind.
+std::vector<std::filesystem::path> images_below(const std::filesystem::path& folder);
+
 bool has_forged_folder(const std::filesystem::path& folder);
 
 Listing list_manifest(const std::filesystem::path& file, const DatasetOptions& options);

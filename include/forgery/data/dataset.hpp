@@ -27,7 +27,8 @@ struct Problem {
 struct Dataset {
   std::vector<Example> examples;
   std::vector<Problem> skipped;
-  std::string layout;  ///< What the path was recognized as, such as "COVERAGE".
+  std::string layout;              ///< What the path was recognized as, such as "COVERAGE".
+  std::filesystem::path manifest;  ///< Empty for a layout of folders.
 };
 
 /// Reads a manifest, or a folder in one of the layouts of docs/datasets.md, and checks every file's header.
