@@ -42,9 +42,17 @@ void add_compute_options(std::vector<Option>& options, Settings& settings) {
   options.push_back({"--threads", &settings.threads, "0 takes one per core"});
 }
 
+/// Adds those, and --raw, for a DetectorOptions.
+template <class Settings>
+void add_detector_options(std::vector<Option>& options, Settings& settings) {
+  options.push_back({"--raw", &settings.raw, "The network's own probabilities: no calibration, no search for copies"});
+  add_compute_options(options, settings);
+}
+
 Command detect_command();
 Command eval_command();
 Command train_command();
+Command calibrate_command();
 Command synth_command();
 Command bench_command();
 Command info_command();

@@ -201,7 +201,7 @@ Command detect_command() {
       {"--max-megapixels", &settings->max_megapixels, "Refuse larger photos", false, 1e-6},
       {"--memory-budget", &settings->memory_budget_mb, "Megabytes for the work on one photo", false, 1},
   };
-  add_compute_options(options, settings->detector);
+  add_detector_options(options, settings->detector);
   return {"detect", "Tell whether photos were tampered with, and where", options,
           [settings] { return run_detect(*settings); }};
 }

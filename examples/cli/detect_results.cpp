@@ -12,6 +12,10 @@ namespace {
 using ResultJson =
     nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::string, bool, std::int64_t, std::uint64_t, float>;
 
+ResultJson json_of(const Region& r) {
+  return {{"x", r.x}, {"y", r.y}, {"width", r.width}, {"height", r.height}, {"score", r.score}};
+}
+
 /// Quoted, and with an apostrophe before anything that a spreadsheet would run as a formula.
 std::string csv_text(std::string_view text) {
   if (text.empty()) return {};
@@ -40,6 +44,9 @@ std::string as_text(const FileResult& result) {
          << (found.regions.size() == 1 ? " region, " : " regions, the largest ") << largest.width << 'x'
          << largest.height << " at (" << largest.x << ", " << largest.y << ')';
   }
+  for (const auto& [from, to] : found.copies) {
+    line << "\n  " << to.width << 'x' << to.height << " at (" << to.x << ", " << to.y << ") looks copied from (" << from.x << ", " << from.y << ')';
+  }
   for (const Label& label : found.labels) {
     line << (&label == found.labels.data() ? "\n  labels: " : " > ") << visible_text(label.name) << ' '
          << 100 * label.probability << '%';
@@ -59,8 +66,9 @@ std::string as_json(const FileResult& result) {
     object["verdict"] = name_of(result.found.verdict);
     object["forged_fraction"] = result.found.forged_fraction;
     ResultJson& regions = object["regions"] = ResultJson::array();
-    for (const auto& [x, y, width, height, score] : result.found.regions) {
-      regions.push_back({{"x", x}, {"y", y}, {"width", width}, {"height", height}, {"score", score}});
+    for (const Region& region : result.found.regions) regions.push_back(json_of(region));
+    for (const auto& [from, to] : result.found.copies) {
+      object["copies"].push_back({{"from", json_of(from)}, {"to", json_of(to)}});
     }
     for (const auto& [name, probability] : result.found.labels) {
       object["labels"].push_back({{"name", name}, {"probability", probability}});

@@ -20,6 +20,8 @@ struct DetectorOptions {
   int threads = 0;  ///< 0 takes one per core.
   /// Bytes for one image's work and result. An image that needs more is refused with ErrorCode::too_large.
   std::size_t memory_budget = std::size_t{2} << 30;
+  /// The network's own probabilities, as a paper would report them: no calibration, and no search for copies.
+  bool raw = false;
 };
 
 struct DetectOptions {

@@ -8,6 +8,7 @@
 #include <forgery/ops/elementwise.hpp>
 #include <mutex>
 
+#include "detector/conclusion.hpp"
 #include "detector/label_pool.hpp"
 #include "detector/tiling.hpp"
 
@@ -38,10 +39,11 @@ void blend_tile(ProbabilityMap& whole, const std::vector<float>& tile, int strid
 }
 
 /// The mean of the tiles' odds. Unlike their maximum, it does not grow with the number of tiles of an authentic photo.
-float pooled_score(const std::vector<float>& logits) {
+double pooled_logit(const std::vector<float>& logits) {
+  const double top = std::ranges::max(logits);
   double odds = 0;
-  for (const float logit : logits) odds += std::exp(std::min(double{logit}, 50.0)) / static_cast<double>(logits.size());
-  return static_cast<float>(odds / (1 + odds));
+  for (const float logit : logits) odds += std::exp(logit - top) / static_cast<double>(logits.size());
+  return top + std::log(odds);
 }
 
 }  // namespace
@@ -53,14 +55,18 @@ public:
         card_(read_card(file_)),
         device_(open_device(options.device, options.threads)),
         network_(load_network(file_, device_, options.precision)),
-        memory_budget_(options.memory_budget) {
+        memory_budget_(options.memory_budget),
+        raw_(options.raw) {
     network_->freeze();
+    if (raw_) card_.calibration = {.inconclusive_from = 0.5F, .forged_from = 0.5F};
   }
 
   Detection detect(const ImageView& image, const DetectOptions& options) {
     validate(image);
     const AxisTiles across(image.width, card_.tile_size), down(image.height, card_.tile_size);
     check_budget(image, Index{across.length()} * down.length());
+    // Before the map exists, so that the two never take memory together.
+    const auto duplicates = card_.calibration.copy_probability > 0 ? find_duplicates(image) : std::vector<Duplicate>();
     Detection found{.map = ProbabilityMap(image.width, image.height)};
     std::vector<float> logits;
     std::optional<LabelPool> labels;
@@ -81,9 +87,12 @@ public:
         if (options.progress) options.progress(static_cast<double>(logits.size()) / across.count() / down.count());
       }
     }
-    found.score = pooled_score(logits);
+    const Calibration& c = card_.calibration;
+    found.score = static_cast<float>(1 / (1 + std::exp(-c.score_slope * pooled_logit(logits) - c.score_offset)));
+    add_copies(found, duplicates, c.copy_probability);
+    if (!raw_) reconcile(found, c);
+    conclude(found, c);
     if (labels) found.labels = labels->labels(found.score);
-    conclude(found);
     return found;
   }
 
@@ -110,7 +119,7 @@ private:
     const Tape::Pause pause;
     const Prediction<float> logits = network_->predict(to_tensor(device_, crop(image, left, top, width, height)));
     const Calibration& c = card_.calibration;
-    TileResult tile{logits.score.item() * c.score_slope + c.score_offset,
+    TileResult tile{logits.score.item(),
                     sigmoid(linear(logits.mask, c.map_slope, c.map_offset)).download(),
                     logits.edges ? sigmoid(logits.edges).download() : std::vector<float>(), logits.features.download()};
     for (int level = 0; level < LabelTree::depth; ++level) {
@@ -120,21 +129,12 @@ private:
     return tile;
   }
 
-  void conclude(Detection& found) const {
-    const auto marked = std::ranges::count_if(found.map.samples(), [](float p) { return p >= 0.5F; });
-    found.forged_fraction = static_cast<float>(static_cast<double>(marked) / static_cast<double>(found.map.pixel_count()));
-    found.regions = find_regions(found.map);
-    const Calibration& c = card_.calibration;
-    found.verdict = found.score >= c.forged_from         ? Verdict::forged
-                    : found.score >= c.inconclusive_from ? Verdict::inconclusive
-                                                         : Verdict::no_evidence;
-  }
-
   TensorFile file_;
   ModelCard card_;
   Device device_;
   std::unique_ptr<Network<float>> network_;
   std::size_t memory_budget_;
+  bool raw_;
   std::mutex mutex_;
 };
 

@@ -14,8 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EdgeConfig, depths, widths, deco
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HpuConfig, width, blocks, stem_stride, labels, dice, rgb, noise,
                                                 frequency, dual_attention, threshold_cbam, edge_loss, detection_loss,
                                                 localization_loss, branches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, map_slope, map_offset, score_slope, score_offset, inconclusive_from,
-                                   forged_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, map_slope, map_offset, score_slope, score_offset, inconclusive_from,
+                                   forged_from, copy_probability)
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -62,6 +62,17 @@ void check(const HpuConfig& config) {
   require(config.rgb || config.noise, "rgb and noise cannot both be off");
   require(config.detection_loss || config.localization_loss, "detection_loss and localization_loss cannot both be off");
   const LabelTree well_formed(config.labels);
+}
+
+void check(const ModelCard& card) {
+  require_within("tile_size", card.tile_size, 256, 4096);
+  require(card.tile_size % Network<float>::side_multiple == 0, "tile_size is not a multiple of 32");
+  const Calibration& c = card.calibration;
+  for (const float slope : {c.map_slope, c.score_slope}) require_within("a calibration slope", slope, 1e-3, 1e3);
+  for (const float offset : {c.map_offset, c.score_offset}) require_within("a calibration offset", offset, -1e3, 1e3);
+  require_within("forged_from", c.forged_from, 1e-6, 1);
+  require_within("copy_probability", c.copy_probability, 0, 1);
+  require_within("inconclusive_from", c.inconclusive_from, 0, c.forged_from);
 }
 
 template <class Config>
@@ -127,19 +138,14 @@ ModelCard read_card(const TensorFile& file) try {
   require(field("preprocessing") == preprocessing, "it needs unknown preprocessing");
   ModelCard card{config_from_json(field("architecture"), field("config")), json::parse(field("tile_size")),
                  json::parse(field("calibration")), json::parse(field("provenance"))};
-  require_within("tile_size", card.tile_size, 256, 4096);
-  require(card.tile_size % Network<float>::side_multiple == 0, "tile_size is not a multiple of 32");
-  const Calibration& c = card.calibration;
-  for (const float slope : {c.map_slope, c.score_slope}) require_within("a calibration slope", slope, 1e-3, 1e3);
-  for (const float offset : {c.map_offset, c.score_offset}) require_within("a calibration offset", offset, -1e3, 1e3);
-  require_within("forged_from", c.forged_from, 0, 1);
-  require_within("inconclusive_from", c.inconclusive_from, 0, c.forged_from);
+  check(card);
   return card;
 } catch (const std::exception& problem) {
   fail(ErrorCode::bad_model, file.name(), ": ", problem.what());
 }
 
 void write_card(const ModelCard& card, Metadata& metadata) {
+  check(card);
   metadata["format_version"] = std::to_string(model_format_version);
   metadata["architecture"] = architecture_of(card.config);
   metadata["config"] = to_json(card.config);

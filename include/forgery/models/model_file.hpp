@@ -15,6 +15,7 @@ struct Calibration {
   float score_offset = 0;
   float inconclusive_from = 0.5F;
   float forged_from = 0.9F;
+  float copy_probability = 0;  ///< The score of an image in which an area stands twice; 0 skips the search for those.
 };
 
 /// All that a model file says besides its weights.
