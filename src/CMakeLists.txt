@@ -29,3 +29,8 @@ if(FORGERY_BUNDLE_MODELS)
     set_property(SOURCE models/bundled.cpp APPEND PROPERTY OBJECT_DEPENDS ${model})
   endforeach()
 endif()
+
+# These only queue kernels or handle text. More optimization would double their build time and gain nothing.
+set_property(SOURCE backend/profile.cpp data/manifest_layouts.cpp models/make_network.cpp models/model_file.cpp
+                    train/benchmark.cpp train/checkpoint.cpp train/trainer.cpp train/validation.cpp
+             APPEND PROPERTY COMPILE_OPTIONS -O1)

@@ -1,9 +1,9 @@
 #include <forgery/backend/devices.hpp>
-#include <forgery/data/dataset.hpp>
 #include <forgery/eval/calibration.hpp>
 #include <iostream>
 
 #include "command.hpp"
+#include "dataset_options.hpp"
 #include "terminal.hpp"
 
 namespace forgery::cli {
@@ -13,6 +13,7 @@ struct CalibrateSettings {
   std::vector<std::string> datasets;
   std::string out;
   std::optional<double> copy_probability;
+  DatasetFlags dataset_flags;
   DetectorOptions detector;
   CalibrationOptions calibration;
 };
@@ -25,7 +26,7 @@ int run_calibration(CalibrateSettings& s) {
   std::int64_t total = 0;
   std::string names;
   for (const std::string& path : s.datasets) {
-    total += std::ssize(datasets.emplace_back(open_dataset(path).examples));
+    total += std::ssize(datasets.emplace_back(s.dataset_flags.examples_of({path})));
     const std::filesystem::path folder = std::filesystem::canonical(path);
     names += (names.empty() ? "on " : ", ") + (is_directory(folder) ? folder : folder.parent_path()).filename().string();
   }
@@ -53,6 +54,7 @@ Command calibrate_command() {
       {"--doubts", &s->calibration.doubts, "The share of authentic images that may be called inconclusive or worse"},
       {"--copies", &s->copy_probability, "The score of an image in which an area stands twice; 0 turns that search off"},
   };
+  s->dataset_flags.add_to(options);
   add_compute_options(options, s->detector);
   return {"calibrate", "Fit a model's probabilities and verdict thresholds", options, [s] { return run_calibration(*s); }};
 }

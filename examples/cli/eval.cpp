@@ -135,7 +135,7 @@ Command eval_command() {
       {"--bootstrap", &settings->evaluation.bootstrap_resamples, "Resamples for the intervals; 0 leaves them out"},
   };
   settings->dataset_flags.add_to(options);
-  add_compute_options(options, settings->detector);
+  add_detector_options(options, settings->detector);
   return {"eval", "Score a model on a labelled dataset", options, [settings] { return run_eval(*settings); }};
 }
 

@@ -17,6 +17,8 @@ FORGERY_INLINE Vec polynomial(Vec x, float highest, Rest... rest) {
 FORGERY_INLINE Vec clamped(Vec x, float low, float high) {
 #ifdef __AVX512F__
   return _mm512_maskz_min_ps(0xffff, splat(high), _mm512_maskz_max_ps(0xffff, splat(low), x));
+#elif defined(__AVX2__)
+  return _mm256_min_ps(splat(high), _mm256_max_ps(splat(low), x));
 #else
   return smaller(larger(x, splat(low)), splat(high));
 #endif

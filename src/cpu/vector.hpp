@@ -53,6 +53,14 @@ FORGERY_INLINE Bits rounded_to_bf16(Vec x) {
   return (Ints)(bits & 0x7fffffff) > 0x7f800000 ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
 }
 
+/// All bits set in the first `count` lanes.
+FORGERY_INLINE Ints lanes_below(Index count) {
+  Ints index{};
+  FORGERY_UNROLL
+  for (int lane = 0; lane < lanes; ++lane) index[lane] = lane;
+  return index < static_cast<int>(count);
+}
+
 // Loads and stores take the number of values that are left. Lanes past it load as zero and are not stored.
 #ifdef __AVX512F__
 FORGERY_INLINE __mmask16 first_lanes(Index count) { return _bzhi_u32(0xffff, smaller<Index>(count, lanes)); }
@@ -76,25 +84,35 @@ FORGERY_INLINE void store(bf16* to, Vec x, Index count = lanes) {
   surely_whole(count) ? _mm256_storeu_epi16(to, halves) : _mm256_mask_storeu_epi16(to, first_lanes(count), halves);
 }
 #else
+// Without masks, a part of a vector goes through memory. That is rare, so it stays out of the loops' code.
+template <class Vector, class Value>
+[[gnu::noinline, gnu::cold]] Vector load_part(const Value* from, Index count) {
+  Vector x{};
+  __builtin_memcpy(&x, from, count * sizeof(Value));
+  return x;
+}
 template <class Vector, class Value>
 FORGERY_INLINE Vector load_lanes(const Value* from, Index count) {
-  Vector x{};
-  if (__builtin_expect(count >= lanes, 1)) {
-    __builtin_memcpy(&x, from, sizeof x);
-    return x;
+  if (count < lanes) [[unlikely]] {
+#ifdef __AVX2__
+    if constexpr (sizeof(Value) == 4) return _mm256_maskload_ps(from, (__m256i)lanes_below(count));
+#endif
+    if constexpr (sizeof(Value) < 4 || lanes == 4) return load_part<Vector>(from, count);
   }
-  Vector part{};
-  for (int lane = 0; lane < lanes; ++lane) {
-    if (lane < count) part[lane] = from[lane];
-  }
-  return part;
+  Vector x;
+  __builtin_memcpy(&x, from, sizeof x);
+  return x;
 }
 template <class Vector, class Value>
 FORGERY_INLINE void store_lanes(Value* to, Vector x, Index count) {
-  if (__builtin_expect(count >= lanes, 1)) return (void)__builtin_memcpy(to, &x, sizeof x);
-  for (int lane = 0; lane < lanes; ++lane) {
-    if (lane < count) to[lane] = x[lane];
+  if (count < lanes) [[unlikely]] {
+#ifdef __AVX2__
+    if constexpr (sizeof(Value) == 4) return _mm256_maskstore_ps(to, (__m256i)lanes_below(count), x);
+#endif
+    const Vector part = x;
+    return (void)__builtin_memcpy(to, &part, count * sizeof(Value));
   }
+  __builtin_memcpy(to, &x, sizeof x);
 }
 FORGERY_INLINE Vec load(const float* from, Index count = lanes) { return load_lanes<Vec>(from, count); }
 FORGERY_INLINE Vec load(const bf16* from, Index count = lanes) {
@@ -131,19 +149,20 @@ FORGERY_INLINE void copy_line(void* to, const void* from, int bytes, int room) {
 #ifdef __AVX512F__
   _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ULL, room), _mm512_maskz_loadu_epi8(_bzhi_u64(~0ULL, bytes), from));
 #else
-  if (bytes == 64) return (void)__builtin_memcpy(to, from, 64);
+  if ((bytes | room) % 4 == 0) {
+    for (int i = 0; i < room / 4; i += lanes) {
+      const Vec words = i < bytes / 4 ? load(static_cast<const float*>(from) + i, bytes / 4 - i) : Vec{};
+      store(static_cast<float*>(to) + i, words, room / 4 - i);
+    }
+    return;
+  }
   __builtin_memset(to, 0, room);
   __builtin_memcpy(to, from, bytes);
 #endif
 }
 
 /// `x` in the first `count` lanes, and zero in the others.
-FORGERY_INLINE Vec keep_first(Vec x, int count) {
-  Ints index{};
-  FORGERY_UNROLL
-  for (int lane = 0; lane < lanes; ++lane) index[lane] = lane;
-  return index < count ? x : Vec{};
-}
+FORGERY_INLINE Vec keep_first(Vec x, Index count) { return lanes_below(count) ? x : Vec{}; }
 
 /// Lane i of the result is lane `Pick(i)` of `low` and `high` laid end to end.
 template <auto Pick, class Vector, int... Lane>

@@ -24,7 +24,10 @@ SensorNoise draw_sensor_noise(Random& random) {
 
 ToneCurve draw_tone_curve(Random& random) {
   ToneCurve curve{.gamma = std::exp(random.uniform(-0.25, 0.25))};
-  const double exposure = random.uniform(0.88, 1.08);
+  // Vivid photos clip, which disturbs their JPEG traces much as pasting does. The network has to learn the difference.
+  const bool vivid = random.chance(0.35);
+  if (vivid) curve.black = random.uniform(0, 0.1), curve.saturation = random.uniform(1, 2);
+  const double exposure = vivid ? random.uniform(1, 1.35) : random.uniform(0.88, 1.08);
   for (double& gain : curve.gain) gain = exposure * random.uniform(0.95, 1.05);
   return curve;
 }

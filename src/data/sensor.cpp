@@ -102,12 +102,15 @@ void sharpen(Image& image, double sigma, double amount) {
 void apply_tone_curve(Image& image, const ToneCurve& curve) {
   std::array<std::array<std::uint8_t, 256>, 3> tables{};
   for (int level = 0; level < 256; ++level) {
-    const double bent = 255 * std::pow(level / 255.0, curve.gamma);
+    const double bent = 255 * (std::pow(level / 255.0, curve.gamma) - curve.black);
     for (int channel = 0; channel < 3; ++channel) tables[channel][level] = round_level(curve.gain[channel] * bent);
   }
   const std::span<std::uint8_t> values = image.samples();
   for (std::size_t i = 0; i < values.size(); i += 3) {
     for (int channel = 0; channel < 3; ++channel) values[i + channel] = tables[channel][values[i + channel]];
+    if (curve.saturation == 1) continue;
+    const double grey = (values[i] + 2 * values[i + 1] + values[i + 2]) / 4.0;
+    for (std::uint8_t& value : values.subspan(i, 3)) value = round_level(grey + curve.saturation * (value - grey));
   }
 }
 

@@ -24,10 +24,12 @@ Image through_bayer_filter(const Image& image, int phase, Demosaicing method);
 /// An unsharp mask.
 void sharpen(Image& image, double sigma, double amount);
 
-/// Each channel becomes `gain` * value ^ `gamma`, on a scale from 0 to 1.
+/// Each channel becomes `gain` * (value ^ `gamma` - `black`), on a scale from 0 to 1, and then more or less colourful.
 struct ToneCurve {
   double gamma = 1;
   double gain[3] = {1, 1, 1};
+  double black = 0;
+  double saturation = 1;
 };
 
 void apply_tone_curve(Image& image, const ToneCurve& curve);
