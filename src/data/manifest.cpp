@@ -160,7 +160,7 @@ std::optional<Manifest> parse_list(std::string_view text, char delimiter) {
 Manifest parse_json_pairs(std::string_view text) {
   nlohmann::json entries;
   try {
-    entries = nlohmann::json::parse(text, nullptr, true, true);
+    entries = nlohmann::json::parse(text);
   } catch (const nlohmann::json::exception& error) {
     fail(ErrorCode::bad_dataset, error.what());
   }
