@@ -35,6 +35,8 @@ int run_calibration(CalibrateSettings& s) {
   card.calibration = calibrate(s.detector, datasets, s.calibration);
   bar.clear();
   card.calibration.copy_probability = static_cast<float>(s.copy_probability.value_or(card.calibration.copy_probability));
+  card.tile_size = s.detector.tile_size.value_or(card.tile_size);
+  card.overview_size = s.detector.overview_size.value_or(card.overview_size);
   card.provenance["calibration"] = names + " (" + std::to_string(total) + " images)";
   save_model(*load_network(file, cpu_device(), Precision::f32), card, s.out);
   std::cout << "wrote " << printable(s.out) << ": inconclusive from " << card.calibration.inconclusive_from << ", forged from "
@@ -55,7 +57,7 @@ Command calibrate_command() {
       {"--copies", &s->copy_probability, "The score of an image in which an area stands twice; 0 turns that search off"},
   };
   s->dataset_flags.add_to(options);
-  add_compute_options(options, s->detector);
+  add_detector_options(options, s->detector);
   return {"calibrate", "Fit a model's probabilities and verdict thresholds", options, [s] { return run_calibration(*s); }};
 }
 

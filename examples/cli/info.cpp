@@ -18,7 +18,7 @@ void print_card(const std::string& model) {
   }
   std::cout << "model " << visible_text(model) << "\n  architecture: " << architecture_of(card.config) << ' '
             << visible_text(to_json(card.config)) << "\n  parameters: " << weights << "\n  SHA-256: " << sha256_hex(file.bytes())
-            << "\n  tiles: at most " << card.tile_size << " pixels a side\n  verdict: inconclusive from a score of "
+            << "\n  tiles: at most " << card.tile_size << " pixels a side; overview: " << card.overview_size << "\n  verdict: inconclusive from a score of "
             << card.calibration.inconclusive_from << ", forged from " << card.calibration.forged_from << "\n  search for copied areas: " << (card.calibration.copy_probability > 0 ? "on" : "off") << '\n';
   if (const auto* hpunet = std::get_if<HpuConfig>(&card.config)) {
     const LabelTree tree(hpunet->labels);

@@ -6,6 +6,7 @@
 #include <forgery/image/io.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -22,6 +23,8 @@ struct DetectorOptions {
   std::size_t memory_budget = std::size_t{2} << 30;
   /// The network's own probabilities, as a paper would report them: no calibration, and no search for copies.
   bool raw = false;
+  /// For experiments: these replace the model's own, which its thresholds were fitted to. See ModelCard.
+  std::optional<int> tile_size, overview_size;
 };
 
 struct DetectOptions {

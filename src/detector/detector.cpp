@@ -10,6 +10,7 @@
 
 #include "detector/conclusion.hpp"
 #include "detector/label_pool.hpp"
+#include "detector/overview.hpp"
 #include "detector/tiling.hpp"
 
 namespace forgery {
@@ -39,11 +40,11 @@ void blend_tile(ProbabilityMap& whole, const std::vector<float>& tile, int strid
 }
 
 /// The mean of the tiles' odds. Unlike their maximum, it does not grow with the number of tiles of an authentic photo.
-double pooled_logit(const std::vector<float>& logits) {
+float pooled_logit(const std::vector<float>& logits) {
   const double top = std::ranges::max(logits);
   double odds = 0;
   for (const float logit : logits) odds += std::exp(logit - top) / static_cast<double>(logits.size());
-  return top + std::log(odds);
+  return static_cast<float>(top + std::log(odds));
 }
 
 }  // namespace
@@ -58,6 +59,9 @@ public:
         memory_budget_(options.memory_budget),
         raw_(options.raw) {
     network_->freeze();
+    card_.tile_size = options.tile_size.value_or(card_.tile_size);
+    card_.overview_size = options.overview_size.value_or(card_.overview_size);
+    check(card_);
     if (raw_) card_.calibration = {.inconclusive_from = 0.5F, .forged_from = 0.5F};
   }
 
@@ -87,8 +91,17 @@ public:
         if (options.progress) options.progress(static_cast<double>(logits.size()) / across.count() / down.count());
       }
     }
+    float logit = pooled_logit(logits);
+    if (const int factor = overview_factor(image, card_.overview_size); factor > 1) {
+      const Image small = shrink(image, factor);
+      const auto width = static_cast<int>(Network<float>::padded(small.width()));
+      const auto height = static_cast<int>(Network<float>::padded(small.height()));
+      const TileResult overview = examine(view_of(small), 0, 0, width, height, options.stop);
+      raise_to_overview(found.map, overview.map, width, factor);
+      logit = pooled_logit({logit, overview.logit});
+    }
     const Calibration& c = card_.calibration;
-    found.score = static_cast<float>(1 / (1 + std::exp(-c.score_slope * pooled_logit(logits) - c.score_offset)));
+    found.score = 1 / (1 + std::exp(-c.score_slope * logit - c.score_offset));
     add_copies(found, duplicates, c.copy_probability);
     if (!raw_) reconcile(found, c);
     conclude(found, c);

@@ -64,17 +64,6 @@ void check(const HpuConfig& config) {
   const LabelTree well_formed(config.labels);
 }
 
-void check(const ModelCard& card) {
-  require_within("tile_size", card.tile_size, 256, 4096);
-  require(card.tile_size % Network<float>::side_multiple == 0, "tile_size is not a multiple of 32");
-  const Calibration& c = card.calibration;
-  for (const float slope : {c.map_slope, c.score_slope}) require_within("a calibration slope", slope, 1e-3, 1e3);
-  for (const float offset : {c.map_offset, c.score_offset}) require_within("a calibration offset", offset, -1e3, 1e3);
-  require_within("forged_from", c.forged_from, 1e-6, 1);
-  require_within("copy_probability", c.copy_probability, 0, 1);
-  require_within("inconclusive_from", c.inconclusive_from, 0, c.forged_from);
-}
-
 template <class Config>
 NetworkConfig parse_config(std::string_view text) try {
   const json fields = json::parse(text), known = Config{};
@@ -128,6 +117,18 @@ NetworkConfig with_setting(const NetworkConfig& config, std::string_view setting
   return config_from_json(architecture_of(config), fields.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
+void check(const ModelCard& card) {
+  require_within("tile_size", card.tile_size, 256, 4096);
+  require(card.tile_size % Network<float>::side_multiple == 0, "tile_size is not a multiple of 32");
+  if (card.overview_size != 0) require_within("overview_size", card.overview_size, 64, card.tile_size);
+  const Calibration& c = card.calibration;
+  for (const float slope : {c.map_slope, c.score_slope}) require_within("a calibration slope", slope, 1e-3, 1e3);
+  for (const float offset : {c.map_offset, c.score_offset}) require_within("a calibration offset", offset, -1e3, 1e3);
+  require_within("forged_from", c.forged_from, 1e-6, 1);
+  require_within("copy_probability", c.copy_probability, 0, 1);
+  require_within("inconclusive_from", c.inconclusive_from, 0, c.forged_from);
+}
+
 ModelCard read_card(const TensorFile& file) try {
   const auto field = [&](const std::string& key) -> const std::string& {
     require(file.metadata().contains(key), "it is not a forgery model: its metadata has no ", key);
@@ -137,7 +138,8 @@ ModelCard read_card(const TensorFile& file) try {
           field("format_version"), ", and this release reads version ", model_format_version);
   require(field("preprocessing") == preprocessing, "it needs unknown preprocessing");
   ModelCard card{config_from_json(field("architecture"), field("config")), json::parse(field("tile_size")),
-                 json::parse(field("calibration")), json::parse(field("provenance"))};
+                 json::parse(field("calibration")), 0, json::parse(field("provenance"))};
+  if (file.metadata().contains("overview_size")) card.overview_size = json::parse(field("overview_size"));
   check(card);
   return card;
 } catch (const std::exception& problem) {
@@ -151,6 +153,7 @@ void write_card(const ModelCard& card, Metadata& metadata) {
   metadata["config"] = to_json(card.config);
   metadata["preprocessing"] = preprocessing;
   metadata["tile_size"] = std::to_string(card.tile_size);
+  metadata["overview_size"] = std::to_string(card.overview_size);
   metadata["calibration"] = json(card.calibration).dump();
   metadata["provenance"] = json(card.provenance).dump(-1, ' ', false, json::error_handler_t::replace);
 }

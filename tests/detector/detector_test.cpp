@@ -4,6 +4,7 @@
 #include <forgery/detector.hpp>
 #include <future>
 
+#include "../../src/detector/overview.hpp"
 #include "../../src/detector/tiling.hpp"
 #include "support/checks.hpp"
 #include "support/photos.hpp"
@@ -86,6 +87,31 @@ TEST_CASE("tiles cover a side on the 32-pixel grid, and their shares sum to one 
       CHECK(std::ranges::all_of(total, [](float sum) { return std::abs(sum - 1) < 1e-5F; }));
     }
   }
+}
+
+TEST_CASE("the overview is the photo's block means, and raises the map where it stands") {
+  Image image(7, 4, 10);
+  image.at(6, 3, 1) = 200;
+  const Image small = shrink(view_of(image), 3);
+  CHECK((small.width() == 3 && small.height() == 2));
+  CHECK(small.at(2, 1, 1) == 200);
+  CHECK(small.at(2, 0, 1) == 10);
+
+  ProbabilityMap map(6, 3, 0.25F);
+  raise_to_overview(map, {0, 0.9F, 0, 0.9F}, 2, 3);
+  CHECK(map.at(1, 1) == 0.25F);
+  CHECK(map.at(3, 1) == doctest::Approx(0.6));
+  CHECK(map.at(5, 2) == doctest::Approx(0.9));
+
+  DetectorOptions options = small_model();
+  const Image photo = part_of(sample_photo("forged.jpg"), 200, 90);
+  const Detection plain = Detector(options).detect(photo);
+  options.overview_size = 64;
+  CHECK(Detector(options).detect(photo).score != plain.score);
+  options.overview_size = 128;
+  CHECK(Detector(options).detect(photo).score == plain.score);
+  options.tile_size = 100;
+  test::check_error(ErrorCode::invalid_argument, "tile_size", [&] { Detector(options).model(); });
 }
 
 TEST_CASE("more of the same photo does not score higher") {

@@ -23,8 +23,14 @@ struct ModelCard {
   NetworkConfig config;
   int tile_size = 768;  ///< Larger images are examined in overlapping tiles of at most this side.
   Calibration calibration;
+  /// An image of more than twice this side is also examined whole, shrunk to fit it; 0 never does. A network sees only
+  /// the rim of a region that is much larger than its training crops.
+  int overview_size = 0;
   Metadata provenance;  ///< How the model came to be, in words.
 };
+
+/// Throws ErrorCode::invalid_argument for a value outside its range.
+void check(const ModelCard& card);
 
 ModelCard read_card(const TensorFile& file);
 void write_card(const ModelCard& card, Metadata& metadata);

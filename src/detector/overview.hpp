@@ -1,0 +1,18 @@
+#pragma once
+
+// A second look at a large photo: all of it at once, shrunk. See ModelCard::overview_size.
+
+#include <forgery/image/image.hpp>
+
+namespace forgery {
+
+/// By how much to shrink the image, or 1 if it needs no overview.
+int overview_factor(const ImageView& image, int overview_size);
+
+/// The means of `factor` by `factor` blocks.
+Image shrink(const ImageView& image, int factor);
+
+/// Raises each pixel of `map` to the enlarged overview's, whose rows are `pitch` long.
+void raise_to_overview(ProbabilityMap& map, const std::vector<float>& overview, int pitch, int factor);
+
+}  // namespace forgery
