@@ -6,6 +6,13 @@ add_executable(forgery_command ${command_sources})
 set_target_properties(forgery_command PROPERTIES OUTPUT_NAME forgery)
 target_link_libraries(forgery_command PRIVATE forgery::forgery CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(forgery_command PRIVATE FORGERY_VERSION="${PROJECT_VERSION}")
+foreach(component IN ITEMS mpi nccl)
+  if(TARGET forgery::${component})
+    string(TOUPPER ${component} name)
+    target_link_libraries(forgery_command PRIVATE forgery::${component})
+    target_compile_definitions(forgery_command PRIVATE FORGERY_HAS_${name})
+  endif()
+endforeach()
 # The work is done inside the library, so optimizing the command would only lengthen the build.
 target_compile_options(forgery_command PRIVATE -O0)
 

@@ -5,7 +5,7 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ make cmake pkg-config libeigen3-dev nlohmann-json3-dev libcli11-dev libjpeg-dev libpng-dev libtiff-dev
            libwebp-dev libexif-dev libstb-dev libheif-dev nettle-dev"
-  [test]="doctest-dev libbenchmark-dev"
+  [test]="doctest-dev libbenchmark-dev libopenmpi-dev openmpi-bin"
   [ci]="git ccache clang-format-16 clang-tidy-16 python3-venv chromium libopencv-imgcodecs-dev"
 )
 wanted=()

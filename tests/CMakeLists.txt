@@ -25,6 +25,9 @@ target_compile_definitions(test_report PRIVATE FORGERY_CHROMIUM="${FORGERY_CHROM
 if(TARGET test_cli)
   add_dependencies(test_cli forgery_command)
 endif()
+if(TARGET test_cli AND FORGERY_MPI AND MPIEXEC_EXECUTABLE)
+  target_compile_definitions(test_cli PRIVATE FORGERY_MPIRUN="${MPIEXEC_EXECUTABLE}")
+endif()
 add_dependencies(test_synthesis forgery_command)
 
 if(NOT FORGERY_SANITIZE)

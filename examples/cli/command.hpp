@@ -55,6 +55,7 @@ Command detect_command();
 Command eval_command();
 Command train_command();
 Command calibrate_command();
+Command import_command();
 Command synth_command();
 Command bench_command();
 Command info_command();

@@ -19,6 +19,8 @@
 #include "command.hpp"
 #include "detect_files.hpp"
 #include "detect_results.hpp"
+#include "job.hpp"
+#include "rank_message.hpp"
 #include "terminal.hpp"
 
 namespace forgery::cli {
@@ -126,20 +128,93 @@ FileResult failure(const InputFile& input, const std::exception& error) {
   return {.path = input.path, .error = cause};
 }
 
+/// All that is found out about one file.
+struct Examined {
+  FileResult result;
+  std::string map_png, overlay_png;
+  Image photo;  ///< It stays with the rank that decoded it.
+
+  RankMessage through(RankMessage message) {
+    return std::move(message.carry(result.path, result.error, result.sha256, result.width, result.height, result.found,
+                                   map_png, overlay_png));
+  }
+};
+
+/// Examines this rank's files in their order: every one, unless there are several ranks to take turns.
+class Examiner {
+public:
+  Examiner(const DetectSettings& settings, const std::vector<InputFile>& inputs, const Ranks& ranks)
+      : settings_(settings),
+        inputs_(inputs),
+        index_(ranks.rank()),
+        stride_(ranks.size()),
+        loading_(start()),
+        detector(settings.detector) {}
+
+  bool done() const { return index_ >= inputs_.size(); }
+
+  Examined next(const DetectOptions& options) {
+    const InputFile& input = inputs_[index_];
+    loading_.wait();
+    index_ += stride_;
+    std::future<Photo> loaded = std::exchange(loading_, start());
+    try {
+      auto [image, sha256] = loaded.get();
+      Examined examined{{input.path, "", sha256, image.width(), image.height(), detector.detect(image, options)}};
+      if (!settings_.out.empty()) {
+        examined.map_png = encode_png(to_grey(examined.result.found.map));
+        examined.overlay_png = encode_png(overlay(image, examined.result.found.map));
+      }
+      examined.photo = std::move(image);
+      return examined;
+    } catch (const std::exception& error) {
+      return {failure(input, error)};
+    }
+  }
+
+private:
+  std::future<Photo> start() const { return done() ? std::future<Photo>() : start_loading(inputs_[index_], settings_); }
+
+  const DetectSettings& settings_;
+  const std::vector<InputFile>& inputs_;
+  std::size_t index_, stride_;
+  std::future<Photo> loading_;  ///< Before the detector, so that the first photo is decoded while the model loads.
+
+public:
+  const Detector detector;
+};
+
+/// Writes the pictures, and decodes another rank's photo if the report needs it.
+void deliver(Examined& examined, const InputFile& input, const DetectSettings& settings, OutputPaths& outputs) try {
+  if (!examined.result.error.empty()) return;
+  if (examined.photo.empty() && !settings.report.empty()) examined.photo = start_loading(input, settings).get().image;
+  if (settings.out.empty()) return;
+  examined.result.pictures = outputs.for_pictures(settings.out, input);
+  write_file(examined.result.pictures.map, examined.map_png);
+  write_file(examined.result.pictures.overlay, examined.overlay_png);
+} catch (const std::exception& error) {
+  examined.result = failure(input, error);
+}
+
 int run_detect(DetectSettings& settings) {
+  const std::shared_ptr<Ranks> ranks = join_job(settings.detector.device);
   const auto [inputs, others] = find_input_files(settings.paths, settings.out);
   OutputPaths outputs(inputs, settings.detector.model);
   if (!settings.report.empty()) outputs.require_free("--report", settings.report);
   if (!settings.csv.empty()) outputs.require_free("--csv", settings.csv);
-  if (others > 0) std::cerr << "Files left out because they are not images: " << others << '\n';
+  if (others > 0 && ranks->is_first()) std::cerr << "Files left out because they are not images: " << others << '\n';
   if (inputs.empty())
     fail(ErrorCode::io, "no images found in ", settings.paths.front(),
          settings.paths.size() > 1 ? " or the other folders" : "");
+  require_same_files(*ranks, inputs, &InputFile::path);
 
-  std::future<Photo> next = start_loading(inputs.front(), settings);
   settings.detector.memory_budget = static_cast<std::size_t>(settings.memory_budget_mb) << 20;
-  const Detector detector(settings.detector);
-  ResultSinks sinks(settings, detector);
+  Examiner examiner(settings, inputs, *ranks);
+  if (!ranks->is_first()) {
+    while (!examiner.done()) ranks->send_to_first(examiner.next({}).through({}).bytes());
+    return exit_done;
+  }
+  ResultSinks sinks(settings, examiner.detector);
   catch_interrupts();
   const bool one_file = inputs.size() == 1;
   ProgressBar bar(one_file ? "%" : "files", one_file ? 100 : std::ssize(inputs));
@@ -152,27 +227,16 @@ int run_detect(DetectSettings& settings) {
   std::size_t index = 0;
   for (; index < inputs.size() && !interrupted; ++index) {
     bar.update(static_cast<std::int64_t>(index));
-    const InputFile& input = inputs[index];
-    next.wait();
-    std::future<Photo> loaded = std::exchange(next, {});
-    if (index + 1 < inputs.size()) next = start_loading(inputs[index + 1], settings);
-    Photo photo;
-    FileResult result;
-    try {
-      photo = loaded.get();
-      result = {input.path, "", photo.sha256, photo.image.width(), photo.image.height()};
-      result.found = detector.detect(photo.image, {.progress = watch, .stop = stop.get_token()});
-      if (!settings.out.empty()) {
-        result.pictures = outputs.for_pictures(settings.out, input);
-        write_file(result.pictures.map, encode_png(to_grey(result.found.map)));
-        write_file(result.pictures.overlay, encode_png(overlay(photo.image, result.found.map)));
-      }
-    } catch (const std::exception& error) {
-      if (stop.stop_requested()) break;
-      result = failure(input, error);
+    Examined examined;
+    if (const auto owner = static_cast<int>(index % ranks->size()); owner == 0) {
+      examined = examiner.next({.progress = watch, .stop = stop.get_token()});
+    } else {
+      examined.through(RankMessage(ranks->receive_from(owner)));
     }
-    if (!result.error.empty() || isatty(STDOUT_FILENO) != 0) bar.clear();
-    sinks.add(result, photo.image);
+    if (stop.stop_requested() && !examined.result.error.empty()) break;
+    deliver(examined, inputs[index], settings, outputs);
+    if (!examined.result.error.empty() || isatty(STDOUT_FILENO) != 0) bar.clear();
+    sinks.add(examined.result, examined.photo);
   }
   bar.clear();
   if (index < inputs.size()) {

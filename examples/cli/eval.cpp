@@ -9,7 +9,9 @@
 
 #include "dataset_options.hpp"
 #include "detect_files.hpp"
+#include "eval_ranks.hpp"
 #include "eval_results.hpp"
+#include "job.hpp"
 #include "terminal.hpp"
 
 namespace forgery::cli {
@@ -93,6 +95,7 @@ Evaluation evaluate_with_progress(const EvalSettings& settings, const Dataset& d
 
 int run_eval(EvalSettings& settings) {
   check_eval_usage(settings);
+  const std::shared_ptr<Ranks> ranks = join_job(settings.detector.device);
   settings.evaluation.resave_jpeg = settings.resave_jpeg.value_or(0);
   settings.evaluation.resize = settings.resize.value_or(0);
   settings.evaluation.embedded_images = settings.report.empty() ? 0 : images_in_tsne_plot;
@@ -102,17 +105,26 @@ int run_eval(EvalSettings& settings) {
   EvaluationSubject subject{.dataset = settings.dataset, .layout = dataset.layout, .predictor = settings.maps};
   const Predictor predict =
       settings.maps.empty() ? model_predictor(settings, subject) : MapFolder(settings.maps, dataset, resize_maps);
-  settings.dataset_flags.accept(dataset);
+  if (ranks->is_first()) {
+    settings.dataset_flags.accept(dataset);
+    prepare_eval_outputs(settings, dataset);
+  }
   subject.skipped = dataset.skipped;
-  prepare_eval_outputs(settings, dataset);
+  require_same_files(*ranks, dataset.examples, &Example::image);
+  if (!ranks->is_first()) {
+    predict_for_first(*ranks, dataset.examples, predict, settings.evaluation);
+    return exit_done;
+  }
 
-  Evaluation evaluation = evaluate_with_progress(settings, dataset, predict);
+  Evaluation evaluation =
+      evaluate_with_progress(settings, dataset, with_other_ranks(*ranks, dataset.examples, predict));
   DatasetFlags::print_problems(evaluation.failed);
   if (evaluation.counts.forged + evaluation.counts.authentic == 0) fail(ErrorCode::bad_dataset, "no image was scored");
   if (!settings.maps.empty()) evaluation.protocol.emplace_back("An image's score is its map's maximum.");
   if (resize_maps) evaluation.protocol.emplace_back("Maps of another size were scaled to the image's (bilinear).");
   std::cout << (settings.json ? evaluation_json(evaluation, subject, settings.evaluation)
-                              : evaluation_text(evaluation, subject));
+                              : evaluation_text(evaluation, subject))
+            << std::flush;
   if (!settings.report.empty()) write_file(settings.report, evaluation_html(evaluation, subject));
   return evaluation.failed.empty() || settings.dataset_flags.skip_bad ? exit_done : exit_input_failed;
 }

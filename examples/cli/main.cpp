@@ -45,7 +45,8 @@ CLI::Option* add(CLI::App& app, const Option& option, Value* value) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<Command> commands = {detect_command(), eval_command(), train_command(), calibrate_command(), synth_command(), bench_command(), info_command()};
+  const std::vector<Command> commands = {detect_command(), eval_command(),  train_command(), calibrate_command(),
+                                         import_command(), synth_command(), bench_command(), info_command()};
   CLI::App app("Tells whether a photo was tampered with, and where.", "forgery");
   app.set_version_flag("--version", FORGERY_VERSION);
   app.require_subcommand(1);

@@ -70,8 +70,18 @@ std::vector<R> read_parameter(const TensorFile& file, const std::string& tensor,
 
 template <class R>
 void load_weights(BasicModule<R>& module, const TensorFile& file, const Device& device, const std::string& prefix) {
-  for (const Parameter<R>& parameter : module.parameters()) file.entry(prefix + parameter.name, stored_shape(parameter));
+  for (const Parameter<R>& parameter : module.parameters())
+    file.entry(prefix + parameter.name, stored_shape(parameter));
   module.set_parameters(device, [&](const Parameter<R>& p) { return read_parameter(file, prefix + p.name, p); });
+}
+
+void load_state_dict(BasicModule<float>& module, const TensorFile& file, const Device& device) {
+  load_weights(module, file, device);
+  auto others = file.entries();
+  for (const Parameter<float>& parameter : module.parameters()) others.erase(parameter.name);
+  if (others.empty()) return;
+  fail(ErrorCode::bad_model, file.name(), ": this network has no place for ", others.size(),
+       " of its tensors, such as ", others.begin()->first);
 }
 
 template <class R>
@@ -88,12 +98,14 @@ void save_weights(BasicModule<R>& module, TensorFileWriter& file, bool halve, co
 }
 
 void import_convnext(BasicModule<float>& module, const TensorFile& file, const std::string& prefix) {
+  const bool is_v1 = std::ranges::none_of(
+      file.entries(), [](const auto& entry) { return entry.first.find(".grn.") != std::string::npos; });
   std::vector<std::pair<Tensor<float>*, std::vector<float>>> imported;
   for (Parameter<float> parameter : module.parameters()) {
     if (!parameter.name.starts_with(prefix)) continue;
     const std::string name = parameter.name.substr(prefix.size()), found = find_convnext_tensor(file, name);
     std::vector<float>& values = imported.emplace_back(parameter.tensor, parameter.shape.count()).second;
-    if (found.empty() && name.find("grn") != std::string::npos) continue;
+    if (found.empty() && is_v1 && name.find("grn") != std::string::npos) continue;
     if (found.empty()) fail(ErrorCode::bad_model, file.name(), ": not this encoder's ConvNeXt weights: no ", name);
     // timm keeps small networks' linear layers as 1x1 convolutions, and transformers keeps GRN's vectors in 4-D.
     if (file.entries().at(found).shape.size() == 4) {
@@ -110,7 +122,9 @@ void import_convnext(BasicModule<float>& module, const TensorFile& file, const s
     for (std::size_t i = 0; i < values.size(); ++i) values[i] *= scale[i % scale.size()];
   }
   // A deeper network of the same widths has every tensor that we asked for, and would silently lose its last blocks.
-  const auto is_block = [](std::string_view name) { return name.ends_with("conv_dw.bias") || name.ends_with("dwconv.bias"); };
+  const auto is_block = [](std::string_view name) {
+    return name.ends_with("conv_dw.bias") || name.ends_with("dwconv.bias");
+  };
   const auto ours = std::ranges::count_if(module.parameters(), is_block, &Parameter<float>::name);
   const auto theirs = std::ranges::count_if(file.entries(), [&](const auto& entry) { return is_block(entry.first); });
   if (ours != theirs) fail(ErrorCode::bad_model, file.name(), ": it has ", theirs, " blocks, and this encoder ", ours);

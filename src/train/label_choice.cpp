@@ -32,9 +32,14 @@ void copy_shared_weights(Network<float>& to, Network<float>& from) {
     new_heads.push_back("levels." + std::to_string(level) + ".detect.");
   }
   const std::vector<Parameter<float>> targets = to.parameters(), sources = from.parameters();
+  constexpr std::string_view mismatch = "a trained model's settings may change its losses, but not its layers";
+  require(targets.size() == sources.size(), mismatch);
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const auto is_below = [&](const std::string& head) { return targets[i].name.starts_with(head); };
-    if (std::ranges::none_of(new_heads, is_below)) assign(*targets[i].tensor, *sources[i].tensor);
+    if (std::ranges::any_of(new_heads, is_below)) continue;
+    require(targets[i].name == sources[i].name && targets[i].shape == sources[i].shape, mismatch, ", such as ",
+            sources[i].name);
+    assign(*targets[i].tensor, *sources[i].tensor);
   }
 }
 

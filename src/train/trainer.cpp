@@ -1,18 +1,18 @@
-#include <forgery/train/trainer.hpp>
-
 #include <chrono>
 #include <forgery/backend/devices.hpp>
 #include <forgery/core/files.hpp>
-#include <forgery/core/sha256.hpp>
 #include <forgery/data/loader.hpp>
-#include <forgery/models/weights.hpp>
 #include <forgery/train/batch.hpp>
-#include <nlohmann/json.hpp>
+#include <forgery/train/trainer.hpp>
 
 #include "core/thread_pool.hpp"
+#include "train/batch_plan.hpp"
 #include "train/checkpoint.hpp"
-#include "train/label_choice.hpp"
-#include "train/training_data.hpp"
+#include "train/run_folder.hpp"
+#include "train/run_log.hpp"
+#include "train/run_page.hpp"
+#include "train/run_settings.hpp"
+#include "train/starting_point.hpp"
 #include "train/validation.hpp"
 
 namespace forgery {
@@ -22,60 +22,46 @@ using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-const TrainOptions& checked(const TrainOptions& options) {
-  const Recipe& recipe = options.recipe;
-  require(recipe.batch >= 2 && recipe.micro_batch >= 2 && (recipe.micro_batch > 2 || recipe.batch % 2 == 0),
-          "batch norm needs two images or more in a batch, and in each of its pieces");
-  require(recipe.crop > 0 && recipe.crop % Network<float>::side_multiple == 0, "the crop must be a multiple of 32");
-  require(recipe.epochs > 0 && recipe.steps >= 0 && recipe.epoch_steps >= 0 && recipe.validation_crops > 0,
-          "epochs, steps and validation crops must be positive");
-  require(recipe.rate > 0 && recipe.averaging >= 0 && recipe.averaging < 1, "the rate must be positive, and averaging below 1");
-  require(!options.out.empty(), "training needs a folder for its output");
-  const bool has_checkpoint = exists(options.out / "checkpoint.safetensors");
-  require(options.resume ? has_checkpoint || !exists(options.out / "model.safetensors")
-                         : !has_checkpoint && !exists(options.out / "model.safetensors"),
-          options.out.string(), options.resume ? " holds a model but no checkpoint to resume" : " already holds a run; resume it, or choose another folder");
-  return options;
-}
-
 }  // namespace
 
+/// Every rank holds the same weights and state, and takes the same decisions. Only the first has the folder.
 class Trainer::Run {
 public:
-  explicit Run(const TrainOptions& options)
-      : options_(checked(options)),
+  explicit Run(TrainOptions options)
+      : options_(std::move(options)),
         recipe_(options_.recipe),
-        data_(options_),
-        device_(open_device(options.device, options.threads)),
-        loader_threads_(options.loader_threads > 0 ? options.loader_threads : std::max(1, available_cores() / 2)),
-        epoch_steps_(recipe_.epoch_steps > 0 ? recipe_.epoch_steps : (static_cast<Index>(data_.training.size()) - 1) / recipe_.batch + 1),
-        total_steps(recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * epoch_steps_) {
-    const std::optional<TensorFile> start = is_preset(options.model) ? std::nullopt : std::optional(open_model(options.model));
-    require(!start || options.encoder.empty(), "only a preset takes an encoder");
-    card_ = start ? read_card(*start) : ModelCard{preset(options.model)};
-    for (const std::string& setting : options.settings) card_.config = with_setting(card_.config, setting);
-    const auto sets_labels = [](const std::string& setting) { return setting.starts_with("labels="); };
-    const bool tree_is_set = options.label_tree == TreeChoice::automatic && std::ranges::any_of(options.settings, sets_labels);
-    card_.config = with_label_tree(card_.config, tree_is_set ? TreeChoice::model : options.label_tree, data_.training.labels());
-    // HPUNet pools over the whole of its input, so its tiles stay near the size of the crops that it learned from.
-    if (std::holds_alternative<HpuConfig>(card_.config)) card_.tile_size = std::clamp(2 * recipe_.crop, 384, 768);
-    card_.calibration = {};
-    learner_ = make_network(card_.config, resolve(options.precision, *device_));
-    model_ = make_network(card_.config, resolve(options.precision, *device_));
-    state_.data_order = nlohmann::json{{"seed", options.seed}, {"batch", recipe_.batch}, {"crop", recipe_.crop},
-                                       {"rounds", recipe_.rounds}, {"images", data_.training.size()}, {"epoch_steps", epoch_steps_}}.dump();
-    exists(checkpoint_path()) ? resume() : begin(start);
-    create_directories(options.out);
+        ranks_(*options_.ranks),
+        plan_(recipe_, ranks_),
+        data_(TrainingData::take_from(options_)),
+        device_(open_device(options_.device, options_.threads)),
+        loader_threads_(options_.loader_threads > 0 ? options_.loader_threads : std::max(1, available_cores() / 2)),
+        epoch_steps_(recipe_.epoch_steps > 0 ? recipe_.epoch_steps
+                                             : (static_cast<Index>(data_.training.size()) - 1) / recipe_.batch + 1),
+        card_(planned_card(options_, data_)),
+        learner_(make_network(card_.config, resolve(options_.precision, *device_))),
+        model_(make_network(card_.config, resolve(options_.precision, *device_))) {
+    state_.data_order = fixed_settings(options_, data_, epoch_steps_);
+    const std::string changes = changed_settings(ranks_.broadcast(state_.data_order), state_.data_order);
+    require(changes.empty(), "rank ", ranks_.rank(), " disagrees with the first, which has ", changes);
+    if (ranks_.is_first()) folder_.emplace(options_.out, options_.resume);
+    const std::string name = (options_.out / "checkpoint.safetensors").string();
+    const bool resuming = !ranks_.broadcast(folder_ && exists(folder_->checkpoint()) ? "resume" : "").empty();
+    resuming ? resume(TensorFile(name, ranks_.broadcast(folder_ ? read_file(folder_->checkpoint()) : ""))) : begin();
   }
 
+  Index total_steps() const { return recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * epoch_steps_; }
+
   bool run(const std::function<void(const TrainProgress&)>& on_step, const std::stop_token& stop) {
-    Loader loader([&](std::uint64_t index) { return data_.training.draw(index); }, state_.step * recipe_.batch,
-                  loader_threads_, 3 * recipe_.batch);
+    require(!half_done_, "a step of this trainer has failed; resume from the checkpoint with a new one");
+    Loader loader([&](std::uint64_t index) { return data_.training.draw(plan_.stream_index(index)); },
+                  state_.step * plan_.samples_per_step(), loader_threads_, 3 * plan_.samples_per_step());
     const Clock::time_point started = Clock::now();
     const double earlier_seconds = state_.seconds;
     Clock::time_point saved = started;
-    while (!finished() && !stop.stop_requested()) {
-      TrainProgress progress = step(loader);
+    while (!finished() && !on_any_rank(stop.stop_requested())) {
+      std::vector<Batch> pieces = next_batch(loader);
+      half_done_ = true;
+      TrainProgress progress = step(pieces);
       progress.waiting_share = loader.seconds_waited() / seconds_since(started);
       state_.seconds = earlier_seconds + seconds_since(started);
       if (progress.epoch_ended) end_epoch(progress);
@@ -83,6 +69,9 @@ public:
         save_checkpoint();
         saved = Clock::now();
       }
+      // After the checkpoint, from which resume() can write them again.
+      if (progress.epoch_ended) write_results(true);
+      half_done_ = false;
       if (on_step) on_step(progress);
     }
     if (!finished()) save_checkpoint();
@@ -90,80 +79,103 @@ public:
   }
 
 private:
-  std::filesystem::path checkpoint_path() const { return options_.out / "checkpoint.safetensors"; }
-  bool finished() const { return state_.step >= total_steps || (recipe_.patience > 0 && state_.epochs_since_best >= recipe_.patience); }
+  bool finished() const {
+    return state_.step >= total_steps() || (recipe_.patience > 0 && state_.epochs_since_best >= recipe_.patience);
+  }
 
-  void begin(const std::optional<TensorFile>& start) {
-    const auto identity = [](const TensorFile& file) {
-      return std::filesystem::path(file.name()).filename().string() + " (SHA-256 " + sha256_hex(file.bytes()) + ")";
-    };
-    std::string origin = start ? identity(*start) : "random weights";
-    learner_->initialize(device_, options_.seed);
-    if (start) copy_shared_weights(*learner_, *load_network(*start, device_, options_.precision));
-    if (!options_.encoder.empty()) {
-      const TensorFile encoder(options_.encoder);
-      import_convnext(*learner_, encoder, "encoder.");
-      origin = "the encoder in " + identity(encoder);
-    }
+  bool on_any_rank(bool condition) {
+    if (ranks_.size() == 1) return condition;
+    const Tensor<float> votes = full<float>(device_, {}, condition ? 1 : 0);
+    ranks_.add_up(votes);
+    return votes.item() > 0;
+  }
+
+  void begin() {
+    const std::string line = "from " + set_first_weights(*learner_, options_, device_) + ", on " + data_.description;
     // Each run that a model has been through adds a line of its own.
-    for (int run = 1; !card_.provenance.emplace("run " + std::to_string(run), "from " + origin + ", on " + data_.description).second;) ++run;
+    for (int run = 1; !card_.provenance.emplace("run " + std::to_string(run), line).second;) ++run;
     model_->initialize(device_);
     optimizer_.emplace(*learner_, recipe_.optimizer);
     move_average(0);
   }
 
-  void resume() {
-    const TensorFile file(checkpoint_path());
+  void resume(const TensorFile& file) {
     const ModelCard card = read_card(file);
     require(card.config == card_.config, file.name(), " holds another network: ", to_json(card.config));
     card_ = card;
     Checkpoint{*model_, *learner_}.read_weights(file, device_);
     optimizer_.emplace(*learner_, recipe_.optimizer);
     const RunState state = Checkpoint::read_progress(file, *optimizer_);
-    require(state.data_order == state_.data_order, file.name(), " was trained with ", state.data_order, ", not ", state_.data_order);
+    const std::string changes = changed_settings(state.data_order, state_.data_order);
+    require(changes.empty(), file.name(), " was trained with ", changes,
+            ". To change that, fine-tune the checkpoint into another folder");
+    const std::vector<TrainProgress> epochs = logged_epochs(state.log);
+    const bool at_epoch_end = !epochs.empty() && epochs.back().step == state.step;
+    require(state.step < total_steps() || (state.step == total_steps() && at_epoch_end), file.name(),
+            " is already at step ", state.step, ", so the run must be longer than that");
     state_ = state;
-    write_file(options_.out / "metrics.jsonl", state_.log);
+    write_results(at_epoch_end);
   }
 
-  TrainProgress step(Loader& loader) {
-    const Index epoch = state_.step / epoch_steps_ + 1, epochs = (total_steps - 1) / epoch_steps_ + 1;
-    const double rate = recipe_.rate_at(state_.step, total_steps, state_.rate_cuts);
-    const AdversarialSchedule& schedule = recipe_.adversarial;
-    const bool attack = schedule.delta > 0 && ++state_.ordinary_steps >= schedule.interval(epoch, epochs);
-
+  std::vector<Batch> next_batch(Loader& loader) try {
     std::vector<Batch> pieces;
-    const int piece_count = (recipe_.batch - 1) / recipe_.micro_batch + 1;
-    for (int piece = 0; piece < piece_count; ++piece) {
-      std::vector<Sample> samples((recipe_.batch + piece) / piece_count);
+    for (const BatchPlan::Piece& piece : plan_.pieces()) {
+      std::vector<Sample> samples(piece.own);
       for (Sample& sample : samples) sample = loader.next();
       pieces.push_back(make_batch(device_, samples));
-      if (attack) pieces.back().images.track();
     }
-    state_.epoch_loss += update(pieces, rate);
+    return pieces;
+  } catch (const Error&) {
+    if (state_.step > 0) save_checkpoint();  // a damaged image need not cost the steps before it
+    throw;
+  }
+
+  TrainProgress step(std::vector<Batch>& pieces) {
+    const Index epoch = state_.step / epoch_steps_ + 1, epochs = (total_steps() - 1) / epoch_steps_ + 1;
+    const Index in_epoch = state_.step % epoch_steps_ + 1;
+    const double rate = recipe_.rate_at(state_.step, total_steps(), state_.rate_cuts);
+    const AdversarialSchedule& schedule = recipe_.adversarial;
+    const bool attack = schedule.delta > 0 && ++state_.ordinary_steps >= schedule.interval(epoch, epochs);
+    if (attack) {
+      for (Batch& piece : pieces) piece.images.track();
+    }
+    state_.epoch_loss = (in_epoch > 1 ? state_.epoch_loss : 0) + update(pieces, rate);
     if (attack) {  // with the input gradients that the ordinary step has just found
       const double strength = Random(~options_.seed, state_.step).uniform(0, schedule.max_strength(epoch, epochs));
       for (Batch& piece : pieces) piece.images = fgsm(piece.images, piece.images.gradient(), strength);
       update(pieces, rate);
       state_.ordinary_steps = 0;
     }
-    const Index in_epoch = state_.step++ % epoch_steps_ + 1;
+    ++state_.step;
     // Early on, the average reaches back over only the last tenth of the run.
     move_average(std::min(recipe_.averaging, static_cast<double>(state_.step) / static_cast<double>(state_.step + 10)));
-    return {.step = state_.step, .total_steps = total_steps, .epoch = epoch, .loss = state_.epoch_loss / static_cast<double>(in_epoch),
-            .rate = rate, .epoch_ended = in_epoch == epoch_steps_ || state_.step == total_steps};
+    return {.step = state_.step,
+            .total_steps = total_steps(),
+            .epoch = epoch,
+            .loss = state_.epoch_loss / static_cast<double>(in_epoch),
+            .rate = rate,
+            .attacked = attack,
+            .epoch_ended = in_epoch == epoch_steps_ || state_.step == total_steps()};
   }
 
   /// One step of the optimizer. Returns the loss.
   double update(const std::vector<Batch>& pieces, double rate) {
     Tensor<float> loss = full<float>(device_, {}, 0);
-    for (const Batch& piece : pieces) {
-      const double share = static_cast<double>(piece.images.shape()[0]) / recipe_.batch;
-      loss = loss + add_gradients(*learner_, piece, share) * share;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      const auto [size, own] = plan_.pieces()[i];
+      const JoinedBatch joined(ranks_, static_cast<double>(own) / size);
+      const double share = static_cast<double>(size) / recipe_.batch;
+      loss = loss + add_gradients(*learner_, pieces[i], share) * share;
     }
+    ranks_.add_up(optimizer_->gradients());
     const float gradient_norm = optimizer_->step(rate).item(), value = loss.item();
     if (std::isfinite(value) && std::isfinite(gradient_norm)) return value;
-    fail(ErrorCode::diverged, "at step ", state_.step + 1, " the loss is ", value, " and its gradient's norm ", gradient_norm,
-         "; the last checkpoint is untouched, and a lower rate may help");
+    diverged("the loss is ", value, " and its gradient's norm ", gradient_norm, " at step ", state_.step + 1);
+  }
+
+  template <class... Parts>
+  [[noreturn]] static void diverged(const Parts&... cause) {
+    fail(ErrorCode::diverged, cause..., "; the last checkpoint is untouched, and a lower rate may help");
   }
 
   void move_average(double keep) {
@@ -178,51 +190,65 @@ private:
   }
 
   void end_epoch(TrainProgress& progress) {
-    nlohmann::ordered_json line{{"epoch", progress.epoch}, {"step", progress.step}, {"loss", progress.loss}, {"rate", progress.rate},
-                                {"seconds", state_.seconds}, {"waiting_share", progress.waiting_share}};
+    double loss = progress.loss;  // which drives the schedule when there is no validation data
     if (data_.validation) {
       model_->freeze();
-      const Validation& result = progress.validation.emplace(validate(*model_, device_, *data_.validation, recipe_, loader_threads_));
-      line.update({{"validation_loss", result.loss}, {"validation_pixel_f1", result.pixel_f1}, {"validation_accuracy", result.accuracy}});
+      const Validation result = validate(*model_, device_, *data_.validation, recipe_, loader_threads_, ranks_);
+      if (!std::isfinite(result.loss)) diverged("the validation loss is ", result.loss, " after step ", state_.step);
       learner_->feed_back(result.accuracy, result.pixel_f1);  // the model is saved as it was validated
+      progress.validation = result;
+      loss = result.loss;
     }
-    // Without validation data the last model counts as the best, and the training loss drives the schedule.
-    const double loss = progress.validation ? progress.validation->loss : progress.loss;
     state_.epochs_since_best = loss < state_.best_loss ? 0 : state_.epochs_since_best + 1;
     state_.best_loss = std::min(state_.best_loss, loss);
-    if (state_.epochs_since_best == 0 || !progress.validation) {
-      save_model(*model_, card_, options_.out / "model.safetensors");
-    }
-    if (recipe_.schedule == Schedule::plateau && state_.epochs_since_best > 0 && state_.epochs_since_best % recipe_.plateau_epochs == 0) {
-      ++state_.rate_cuts;
-    }
-    state_.epoch_loss = 0;
-    state_.log += line.dump() + '\n';
-    write_file(options_.out / "metrics.jsonl", state_.log);
+    const bool stalled = state_.epochs_since_best > 0 && state_.epochs_since_best % recipe_.plateau_epochs == 0;
+    if (recipe_.schedule == Schedule::plateau && stalled) ++state_.rate_cuts;
+    state_.log += log_line(progress, state_.seconds);
   }
 
-  void save_checkpoint() { Checkpoint{*model_, *learner_}.write(checkpoint_path(), card_, *optimizer_, state_); }
+  void save_checkpoint() {
+    if (folder_) Checkpoint{*model_, *learner_}.write(folder_->checkpoint(), card_, *optimizer_, state_);
+  }
 
-  const TrainOptions options_;
+  void write_results(bool at_epoch_end) {
+    if (!folder_) return;
+    // Without validation data, the last model counts as the best.
+    if (at_epoch_end && (state_.epochs_since_best == 0 || !data_.validation))
+      save_model(*model_, card_, folder_->model());
+    write_file(folder_->metrics(), state_.log);
+    if (!at_epoch_end) return;
+    model_->freeze();
+    const Sampler& shown = data_.validation ? *data_.validation : data_.training;
+    write_file(folder_->page(),
+               run_page("Training " + options_.model, logged_epochs(state_.log), *model_, device_, shown));
+  }
+
+  TrainOptions options_;
   const Recipe& recipe_;
+  Ranks& ranks_;
+  const BatchPlan plan_;
   const TrainingData data_;
   const Device device_;
   const int loader_threads_;
   const Index epoch_steps_;
   ModelCard card_;
-  std::unique_ptr<Network<float>> learner_, model_;
+  const std::unique_ptr<Network<float>> learner_, model_;
+  std::optional<RunFolder> folder_;
   std::vector<Parameter<float>> learned_, averaged_;
   std::optional<AdamW<float>> optimizer_;
   RunState state_;
-
-public:
-  const Index total_steps;
+  bool half_done_ = false;
 };
 
-Trainer::Trainer(const TrainOptions& options) : run_(std::make_unique<Run>(options)) {}
+Trainer::Trainer(TrainOptions options) {
+  check_recipe(options.recipe);
+  if (!options.ranks) options.ranks = std::make_shared<SingleRank>();
+  run_ = std::make_unique<Run>(std::move(options));
+}
+
 Trainer::~Trainer() = default;
 
-Index Trainer::total_steps() const { return run_->total_steps; }
+Index Trainer::total_steps() const { return run_->total_steps(); }
 
 bool Trainer::run(const std::function<void(const TrainProgress&)>& on_step, const std::stop_token& stop) {
   return run_->run(on_step, stop);

@@ -12,6 +12,9 @@ namespace forgery {
 template <class R>
 void load_weights(BasicModule<R>& module, const TensorFile& file, const Device& device, const std::string& prefix = "");
 
+/// The same for a file that must hold nothing else, as PyTorch's strict loading has it.
+void load_state_dict(BasicModule<float>& module, const TensorFile& file, const Device& device);
+
 /// With `halve`, weight matrices are stored as f16. Vectors and statistics, which are few, keep their precision.
 template <class R>
 void save_weights(BasicModule<R>& module, TensorFileWriter& file, bool halve = false, const std::string& prefix = "");

@@ -1,8 +1,10 @@
 #pragma once
 
 // Each loss takes logits and targets of one shape. The optional `weight` is 1 where a pixel counts and 0 elsewhere.
+// Each is that of the whole JoinedBatch, if there is one.
 
 #include <forgery/ops/filters.hpp>
+#include <forgery/ops/joined_batch.hpp>
 #include <forgery/ops/resample.hpp>
 #include <forgery/ops/softmax.hpp>
 #include <limits>
@@ -11,7 +13,11 @@ namespace forgery {
 
 template <class R>
 Tensor<R> weighted_mean(const Tensor<R>& x, const Tensor<R>& weight) {
-  return weight ? sum(x * weight) / clamp(sum(weight), 1, std::numeric_limits<R>::max()) : mean(x);
+  if (!weight && JoinedBatch::active() == nullptr) return mean(x);
+  // Another rank may have weights where this one has none, and both must join the same sums.
+  const Tensor<R> total = joined_sum(sum(weight ? x * weight : x));
+  const Tensor<R> count = weight ? sum(weight) : full<R>(x.device(), total.shape(), static_cast<double>(x.size()));
+  return total / clamp(joined_sum(count), 1, std::numeric_limits<R>::max());
 }
 
 template <class R>
@@ -25,25 +31,28 @@ template <class R>
 Tensor<R> dice_loss(const Tensor<R>& logits, const Tensor<R>& target, const Tensor<R>& weight = {}) {
   require_shape("dice_loss", "the target", target, logits.shape());
   const Tensor<R> p = weight ? gate(weight, logits) : sigmoid(logits);
-  return 1 - (sum(p * target) * 2 + 1) / (sum(p) + sum(weight ? target * weight : target) + 1);
+  const Tensor<R> overlap = joined_sum(sum(p * target));
+  return 1 - (overlap * 2 + 1) / (joined_sum(sum(p) + sum(weight ? target * weight : target)) + 1);
 }
 
 /// The mean over images. `target` is 1 at an image's class, and all zeros where that is unknown.
 template <class R>
 Tensor<R> cross_entropy(const Tensor<R>& logits, const Tensor<R>& target) {
   require_shape("cross_entropy", "the target", target, logits.shape());
-  return mean(sum((log_sum_exp(logits) - logits) * target, over_channels));
+  return joined_mean(mean(sum((log_sum_exp(logits) - logits) * target, over_channels)));
 }
 
 /// How much the Sobel gradients of the predicted mask and of the target differ, in 3x3 windows that count in full.
 template <class R>
 Tensor<R> sobel_loss(const Tensor<R>& logits, const Tensor<R>& target, const Tensor<R>& weight = {}) {
   require_shape("sobel_loss", "the target", target, logits.shape());
-  const auto inside = [](const Tensor<R>& x) { return slice(slice(x, 1, 1, x.shape()[1] - 2), 2, 1, x.shape()[2] - 2); };
+  const auto inside = [](const Tensor<R>& x) {
+    return slice(slice(x, 1, 1, x.shape()[1] - 2), 2, 1, x.shape()[2] - 2);
+  };
   const Stencil across(3, {-1, 0, 1, -2, 0, 2, -1, 0, 1}), down(3, {-1, -2, -1, 0, 0, 0, 1, 2, 1});
   const Tensor<R> miss = target - sigmoid(logits);
   const Tensor<R> slopes = inside(abs(fixed_filter<R>(miss, across)) + abs(fixed_filter<R>(miss, down)));
-  if (!weight) return mean(slopes);
+  if (!weight) return weighted_mean(slopes, weight);
   return weighted_mean(slopes, inside(greater(fixed_filter<R>(weight, Stencil(3, {1, 1, 1, 1, 1, 1, 1, 1, 1})), 8.5)));
 }
 

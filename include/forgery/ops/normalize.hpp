@@ -1,6 +1,6 @@
 #pragma once
 
-#include <forgery/ops/elementwise.hpp>
+#include <forgery/ops/joined_batch.hpp>
 
 namespace forgery {
 
@@ -76,9 +76,8 @@ Tensor<T> scale_channels(const Tensor<T>& x, const Tensor<Real<T>>& scale, const
   Tensor<T> out = detail::channel_affine(x, scale, {.shift = shift.data()});
   if (recording(x, scale, shift)) {
     on_backward(out, [x, scale, dshift = GradientOf(shift)](const Tensor<T>& g) {
-      GradientOf(x).add_fused([&](const Tensor<T>& addend) {
-        return detail::channel_affine(g, scale, {.b = addend.data()});
-      });
+      GradientOf(x).add_fused(
+          [&](const Tensor<T>& addend) { return detail::channel_affine(g, scale, {.b = addend.data()}); });
       if (!scale.tracked() && !dshift) return;
       const auto [sums, products] = detail::channel_sums(x, scale.shape(), {.gradient = g.data()});
       GradientOf(scale).add(products);
@@ -126,7 +125,7 @@ struct BatchNormOptions {
   Tensor<Real<T>> running_mean, running_variance;  ///< If present, moved a tenth of the way to this batch's.
 };
 
-/// With the statistics of this batch, as in training.
+/// With the statistics of this batch, as in training, or of the whole JoinedBatch.
 template <class T>
 Tensor<T> batch_norm(const Tensor<T>& x, const Affine<Real<T>>& affine, const BatchNormOptions<T>& options = {}) {
   using R = Real<T>;
@@ -134,7 +133,7 @@ Tensor<T> batch_norm(const Tensor<T>& x, const Affine<Real<T>>& affine, const Ba
   common_device("batch_norm", x, options.addend);
   require_shape("batch_norm", "the addend", options.addend, x.shape());
   const Shape per_channel{channels_of(x)};
-  const double count = static_cast<double>(x.size()) / channels_of(x);
+  const double count = static_cast<double>(x.size()) / channels_of(x) / batch_share();
   require(count > 1, "batch_norm: training needs more than one value per channel, but got ", x.shape());
 
   const bool record = recording(x, affine, options.addend);
@@ -142,8 +141,9 @@ Tensor<T> batch_norm(const Tensor<T>& x, const Affine<Real<T>>& affine, const Ba
   Tensor<T> out;
   {
     const Tape::Pause pause;
-    centre = mean(x, {0, -2}).view(per_channel);
-    const Tensor<R> variance = detail::channel_sums(x, per_channel, {.centre = centre.data()}).second / count;
+    centre = joined_mean(mean(x, {0, -2}).view(per_channel));
+    const Tensor<R> variance =
+        joined_sum(detail::channel_sums(x, per_channel, {.centre = centre.data()}).second) / count;
     if (options.running_mean) {
       blend(options.running_mean, 0.9, centre, 0.1);
       blend(options.running_variance, 0.9, variance, 0.1 * count / (count - 1));
@@ -151,8 +151,10 @@ Tensor<T> batch_norm(const Tensor<T>& x, const Affine<Real<T>>& affine, const Ba
     precision = full<R>(x.device(), {}, 1) / sqrt(variance + batch_norm_epsilon);
     scale = affine.weight * precision;
     const Tensor<R> shift = affine.bias - centre * scale;
-    out = detail::channel_affine(x, scale, {.b = options.addend.data(), .shift = shift.data(),
-                                            .activation = options.relu ? Activation::relu : Activation::none});
+    out = detail::channel_affine(x, scale,
+                                 {.b = options.addend.data(),
+                                  .shift = shift.data(),
+                                  .activation = options.relu ? Activation::relu : Activation::none});
   }
   if (record) {
     const Tensor<T> gate = options.relu ? out.detached() : Tensor<T>();
@@ -164,8 +166,8 @@ Tensor<T> batch_norm(const Tensor<T>& x, const Affine<Real<T>>& affine, const Ba
       GradientOf(affine.weight).add(dweight);
       GradientOf(affine.bias).add(sums);
       if (!x.tracked()) return;
-      const Tensor<R> pull = scale / -count, x_scale = pull * dweight * precision;
-      const Tensor<R> shift = pull * sums - centre * x_scale;
+      const Tensor<R> pull = scale / -count, x_scale = pull * joined_sum(dweight) * precision;
+      const Tensor<R> shift = pull * joined_sum(sums) - centre * x_scale;
       GradientOf(x).add(detail::channel_affine(
           g, scale, {.gate = gate.data(), .b = x.data(), .b_scale = x_scale.data(), .shift = shift.data()}));
     });

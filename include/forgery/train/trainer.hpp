@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <forgery/core/precision.hpp>
+#include <forgery/core/ranks.hpp>
 #include <forgery/data/example.hpp>
 #include <forgery/data/generated.hpp>
 #include <forgery/train/recipe.hpp>
@@ -28,6 +29,7 @@ struct TrainOptions {
   std::string model = "edge:atto";
   std::vector<std::string> settings;  ///< Changes to a preset's config, such as "noise_width=16".
   std::filesystem::path encoder;      ///< Public ConvNeXt weights for a preset's encoder to start from.
+  std::filesystem::path weights;      ///< Or a PyTorch state_dict, as safetensors, for the whole of a preset.
   TreeChoice label_tree = TreeChoice::automatic;
 
   std::vector<Example> examples;              ///< Labelled images.
@@ -40,15 +42,18 @@ struct TrainOptions {
   Recipe recipe;
   std::uint64_t seed = 0;
 
-  /// Gets model.safetensors, checkpoint.safetensors and metrics.jsonl. An earlier run there is never overwritten.
+  /// Gets model.safetensors, checkpoint.safetensors, metrics.jsonl and progress.html. An earlier run there is never
+  /// overwritten.
   std::filesystem::path out;
-  bool resume = false;
+  bool resume = false;              ///< Goes on from the checkpoint there, if there is one.
   double checkpoint_seconds = 120;  ///< A checkpoint is written this often, and after every epoch.
 
   std::string device = "cpu";
   Precision precision = Precision::automatic;
   int threads = 0;
   int loader_threads = 0;  ///< 0 takes half as many as there are cores.
+  /// The processes that train together, each with these same options. Only the first uses `out`.
+  std::shared_ptr<Ranks> ranks;
 };
 
 /// On fixed crops of the validation data.
@@ -65,6 +70,7 @@ struct TrainProgress {
   double loss = 0;  ///< The mean over this epoch so far.
   double rate = 0;
   double waiting_share = 0;  ///< Of this process's time, spent waiting for data.
+  bool attacked = false;     ///< Whether an adversarial step followed this one.
   bool epoch_ended = false;
   std::optional<Validation> validation;  ///< At the end of an epoch, if there is validation data.
 };
@@ -72,7 +78,7 @@ struct TrainProgress {
 /// Trains either network. With the same seed, precision and threads, a resumed run ends bit for bit as an unbroken one.
 class Trainer {
 public:
-  explicit Trainer(const TrainOptions& options);
+  explicit Trainer(TrainOptions options);
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
   ~Trainer();
