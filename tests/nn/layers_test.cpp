@@ -1,3 +1,5 @@
+#include <forgery/nn/context_features.hpp>
+#include <forgery/nn/interaction.hpp>
 #include <forgery/nn/meac.hpp>
 #include <forgery/nn/traces.hpp>
 #include <forgery/nn/upernet.hpp>
@@ -47,6 +49,9 @@ TEST_CASE("each block is a layer that works on its own") {
   check_learns(LayerNorm<float>(4), {2, 8, 6, 4}, plain);
   check_learns(GlobalResponseNorm<float>(4), {2, 8, 6, 4}, plain);
   check_learns(ConvNextBlock<float>(4), {2, 8, 6, 4}, plain);
+  check_learns(ResidualBlock<float>(4), {2, 8, 6, 4}, plain);
+  check_learns(ExternalAttention<float>(4), {2, 8, 6, 4}, plain);
+  check_learns(DualAttention<float>(4), {2, 8, 6, 4}, plain);
   check_learns(Meac<float>(4, 3), {2, 8, 6, 1}, [](auto& layer, auto input) {
     return layer.forward(input({2, 8, 6, 4}), input({2, 8, 6, 3})).logits;
   });
@@ -56,7 +61,20 @@ TEST_CASE("each block is a layer that works on its own") {
   });
   const auto on_image = [](auto& layer, auto input) { return layer.forward(input({2, 16, 24, 3})); };
   check_learns(NoiseBranch<float>(4, 5), {2, 4, 6, 5}, on_image);
+  check_learns(ContextFeatures<float>(4, 2), {2, 8, 12, 4}, on_image);
   check_learns(BlockSpectrumBranch<float>(4, 5), {2, 2, 3, 5}, on_image);
+}
+
+TEST_CASE("t-CBAM moves values of either sign toward zero, and never past it") {
+  const Device device = reference_device();
+  ThresholdCbam<double> layer(5);
+  layer.initialize(device);
+  Random random(3);
+  const Tensor<double> x = test::random_tensor<double>(device, {2, 4, 6, 5}, random), y = layer.forward(x);
+  CHECK(layer.forward(-x).download() == (-y).download());
+  CHECK(maximum(abs(y) - abs(x)).item() < 0);
+  CHECK(maximum(-(x * y)).item() == 0);
+  CHECK(maximum(-y).item() > 0);
 }
 
 TEST_CASE("the fused MLP equals its separate layers") {

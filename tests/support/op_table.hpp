@@ -153,6 +153,7 @@ std::vector<OpRow<T>> op_table() {
       FORGERY_ROW("external attention", (x = in.map(), keys = Weights(in.weight(1, in.c, 64)), values = Weights(in.weight(1, 64, in.c))),
                   external_attention(x, keys, values)),
       FORGERY_ROW("channel similarity", (x = in.map(in.shape, -1, 2)), channel_similarity(x)),
+      FORGERY_ROW("mean and maximum", (x = in.map(in.shape, -3, -1)), mean_and_maximum(x)),
       FORGERY_ROW("soft threshold per channel", (x = in.map(), t = in.map({in.shape[0], 1, 1, in.c}, 0, 1)), soft_threshold(x, t)),
       FORGERY_ROW("soft threshold per pixel", (x = in.map(), t = in.map(in.shape.with(3, 1), 0, 1)), soft_threshold(x, t)),
 

@@ -24,6 +24,8 @@ enum class Formula {
   multiply,
   divide,
   gate,           ///< a sigmoid(b)
+  exp_difference,   ///< exp(a - b)
+  relu_difference,  ///< a - b, or 0 if that is less
   greater,        ///< 1 where a > b, else 0
   equal,          ///< 1 where a = b, else 0
   relu_slope,     ///< a times ReLU's slope where it gave b
@@ -55,6 +57,8 @@ FORGERY_INLINE Value evaluate(Formula formula, Value a, Value b = Value(), Value
     case Formula::multiply: return a * b;
     case Formula::divide: return a / b;
     case Formula::gate: return a / (one + Math::exp(-b));
+    case Formula::exp_difference: return Math::exp(a - b);
+    case Formula::relu_difference: return a < b ? zero : a - b;
     case Formula::greater: return a > b ? one : zero;
     case Formula::equal: return a == b ? one : zero;
     case Formula::relu_slope: return b > zero ? a : zero;

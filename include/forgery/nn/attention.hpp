@@ -4,6 +4,7 @@
 
 #include <forgery/nn/conv2d.hpp>
 #include <forgery/ops/attention.hpp>
+#include <forgery/ops/convnext.hpp>
 
 namespace forgery {
 
@@ -70,7 +71,10 @@ public:
     this->add_child("spatial", spatial_);
   }
 
-  Tensor<T> forward(const Tensor<T>& x) const { return by_position(by_channel(x)); }
+  Tensor<T> forward(const Tensor<T>& x) const { return sign(x) * forward_magnitudes(abs(x)); }
+
+  /// The same in fewer passes, for a map without negative values, such as a ReLU's.
+  Tensor<T> forward_magnitudes(const Tensor<T>& x) const { return by_position(by_channel(x)); }
 
 private:
   static int hidden(int width) { return std::max(width / 4, 1); }
@@ -79,15 +83,17 @@ private:
     const auto judge = [&](const Tensor<R>& sizes) {
       return expand_.forward(squeeze_.forward(sizes, {Activation::relu}));
     };
-    const Tensor<T> size = abs(x);
-    const Tensor<R> typical = mean(size, over_pixels);
-    return soft_threshold(x, cast<T>(gate(typical, judge(typical) + judge(maximum(size, over_pixels)))));
+    const int channels = channels_of(x);
+    const Tensor<R> pooled = mean_and_maximum(x), typical = slice(pooled, -1, 0, channels);
+    return soft_threshold(x, cast<T>(gate(typical, judge(typical) + judge(slice(pooled, -1, channels, channels)))));
   }
 
   Tensor<T> by_position(const Tensor<T>& x) const {
-    const Tensor<T> size = abs(x), typical = cast<T>(mean(size, over_channels));
-    const Tensor<T> logits = spatial_.forward(Sources<T>{typical, cast<T>(maximum(size, over_channels))});
-    return soft_threshold(x, gate(typical, logits));
+    const Tensor<R> largest = maximum(x, over_channels), typical = mean(x, over_channels);
+    // With two inputs and one output, filtering each input and adding the two is far faster than the general kernel.
+    const Tensor<R> filters = reshape(spatial_.weight, {7, 7, 1, 2});
+    const Tensor<R> logits = sum(depthwise_conv(concatenate<R>({typical, largest}), filters, {}), over_channels);
+    return soft_threshold(x, cast<T>(gate(typical, logits + spatial_.bias)));
   }
 
   Linear<R> squeeze_, expand_;

@@ -39,13 +39,14 @@ public:
     this->add_child("locate.1", locate_.emplace(ConvConfig{config.width, 1}));
   }
 
+  /// `features` has no negative values.
   Output forward(const Tensor<T>& features, const Output& coarser = {}) const {
-    Sources<T> inputs{skip_ ? skip_->forward(features) : features};
+    Sources<T> inputs{skip_ ? skip_->forward_magnitudes(features) : features};
     if (coarser.decoded) inputs.push_back(coarser.decoded);
     const Tensor<T> x = decode_.forward(std::exchange(inputs, {}));
     if (!detect_ || !refine_ || !locate_) return {x};
 
-    const Tensor<R> pooled = concatenate<R>({mean(x, over_pixels), maximum(x, over_pixels)});
+    const Tensor<R> pooled = mean_and_maximum(x);
     Tensor<R> classes = detect_->forward(pooled);
     if (!parents_.empty()) classes = classes * (conv({softmax(coarser.classes)}, to_children_) + 1);  // equation 2
     const Tensor<T> gated = coarser.mask ? x * cast<T>(sigmoid(resize_like(coarser.mask, x))) : x;    // equation 3

@@ -11,7 +11,8 @@ namespace forgery {
 template <class T>
 Tensor<T> external_attention(const Tensor<T>& x, const ConvWeights<T>& keys, const ConvWeights<T>& values) {
   const Tensor<T> attention = softmax(conv({x}, keys), over_pixels);
-  return x + conv({attention}, values) / cast<T>(sum(attention, over_channels) + 1e-12);
+  const Tensor<T> read = conv({attention}, values);
+  return x + read / cast<T>(sum(attention, over_channels) + 1e-12);
 }
 
 /// Each channel's mean cosine similarity to its image's other channels, as [batch, 1, 1, channels].
@@ -25,10 +26,40 @@ Tensor<Real<T>> channel_similarity(const Tensor<T>& x) {
   return (sum(x * unit_sum, over_pixels) - squares * inverse) * inverse / std::max(channels_of(x) - 1, 1);
 }
 
-/// Moves each value toward zero by its threshold, which is not negative and broadcasts, and stops there.
+/// relu(x - threshold), in one pass. The threshold broadcasts.
 template <class T>
 Tensor<T> soft_threshold(const Tensor<T>& x, const Tensor<T>& threshold) {
-  return sign(x) * relu(abs(x) - threshold);
+  Tensor<T> out = map("soft_threshold", Formula::relu_difference, x, threshold);
+  if (recording(x, threshold)) {
+    on_backward(out, [dx = GradientOf(x), dt = GradientOf(threshold), y = out.detached()](const Tensor<T>& g) {
+      const Tensor<T> passed = map("soft_threshold", Formula::relu_slope, g, y);
+      if (dt) dt.add(-sum_to(passed, dt.shape()));
+      detail::add_broadcast(dx, [&] { return passed; });
+    });
+  }
+  return out;
+}
+
+/// Each image's channel means, followed by its channel maxima: [batch, 1, 1, 2 channels]. Going backward, the two
+/// share one pass.
+template <class T>
+Tensor<Real<T>> mean_and_maximum(const Tensor<T>& x) {
+  using R = Real<T>;
+  extent_of("mean_and_maximum", x);
+  const Tensor<R> top = maximum(x.detached(), over_pixels);
+  Tensor<R> out = concatenate<R>({mean(x.detached(), over_pixels), top});
+  if (recording(x)) {
+    on_backward(out, [x, top](const Tensor<R>& g) {
+      const int channels = channels_of(x);
+      const Tensor<T> winners = map("mean_and_maximum", Formula::equal, x, cast<T>(top));
+      const Tensor<R> spread = slice(g, -1, 0, channels) / static_cast<double>(x.shape().count(1, 3));
+      const Tensor<R> share = slice(g, -1, channels, channels) / sum(winners, over_pixels);
+      GradientOf(x).add_fused([&](const Tensor<T>& addend) {
+        return detail::channel_affine(winners, share, {.b = addend.data(), .shift = spread.data()});
+      });
+    });
+  }
+  return out;
 }
 
 }  // namespace forgery
