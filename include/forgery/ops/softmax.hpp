@@ -11,7 +11,8 @@ Tensor<T> softmax(const Tensor<T>& x, Axes axes = over_channels) {
   const Tensor<Real<T>> total = sum(powers, axes);
   // Over pixels, the kernels that keep one number for each channel do the same in fewer and faster passes.
   const bool by_channel = x.shape().rank() == 4 && axes.first == over_pixels.first && axes.last == over_pixels.last;
-  Tensor<T> out = by_channel ? scale_channels(powers, full<Real<T>>(x.device(), {}, 1) / total) : powers / cast<T>(total);
+  Tensor<T> out =
+      by_channel ? scale_channels(powers, full<Real<T>>(x.device(), {}, 1) / total) : powers / cast<T>(total);
   if (recording(x)) {
     on_backward(out, [=, dx = GradientOf(x), y = out.detached()](const Tensor<T>& g) {
       const Tensor<Real<T>> expected =
