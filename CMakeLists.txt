@@ -10,6 +10,7 @@ set(FORGERY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 add_subdirectory(src)
+add_subdirectory(cuda)
 add_subdirectory(mpi)
 if(FORGERY_BUILD_TESTS)
   enable_testing()

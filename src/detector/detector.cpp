@@ -6,6 +6,7 @@
 #include <forgery/models/input.hpp>
 #include <forgery/models/model_file.hpp>
 #include <forgery/ops/elementwise.hpp>
+#include <forgery/ops/repeated.hpp>
 #include <mutex>
 
 #include "detector/conclusion.hpp"
@@ -130,7 +131,8 @@ private:
     const std::lock_guard lock(mutex_);
     if (stop.stop_requested()) fail(ErrorCode::cancelled, "the detection was cancelled");
     const Tape::Pause pause;
-    const Prediction<float> logits = network_->predict(to_tensor(device_, crop(image, left, top, width, height)));
+    const Prediction<float> logits = predict_({to_tensor(device_, crop(image, left, top, width, height))},
+                                              [&](const auto& inputs) { return network_->predict(inputs[0]); });
     const Calibration& c = card_.calibration;
     TileResult tile{logits.score.item(),
                     sigmoid(linear(logits.mask, c.map_slope, c.map_offset)).download(),
@@ -146,6 +148,7 @@ private:
   ModelCard card_;
   Device device_;
   std::unique_ptr<Network<float>> network_;
+  Repeated<float, Prediction<float>> predict_;
   std::size_t memory_budget_;
   bool raw_;
   std::mutex mutex_;

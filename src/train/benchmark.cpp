@@ -35,10 +35,10 @@ public:
   double run() {
     const auto start = std::chrono::steady_clock::now();
     if (optimizer_) {
-      add_gradients(*network_, batch_);
+      gradients_.add(*network_, batch_);
       optimizer_->step(1e-4);
     } else {
-      mask();
+      predict_({batch_.images}, [&](const auto& inputs) { return network_->predict(inputs[0]); });
     }
     batch_.images.device()->synchronize();
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
@@ -48,6 +48,8 @@ private:
   std::unique_ptr<Network<float>> network_;
   std::optional<AdamW<float>> optimizer_;
   Batch batch_;
+  RepeatedGradients gradients_;
+  Repeated<float, Prediction<float>> predict_;
 };
 
 }  // namespace

@@ -165,7 +165,9 @@ private:
       const auto [size, own] = plan_.pieces()[i];
       const JoinedBatch joined(ranks_, static_cast<double>(own) / size);
       const double share = static_cast<double>(size) / recipe_.batch;
-      loss = loss + add_gradients(*learner_, pieces[i], share) * share;
+      const Tensor<float> part = ranks_.size() == 1 ? gradients_.add(*learner_, pieces[i], share)
+                                                    : add_gradients(*learner_, pieces[i], share);  // sums over ranks
+      loss = loss + part * share;
     }
     ranks_.add_up(optimizer_->gradients());
     const float gradient_norm = optimizer_->step(rate).item(), value = loss.item();
@@ -236,6 +238,7 @@ private:
   std::optional<RunFolder> folder_;
   std::vector<Parameter<float>> learned_, averaged_;
   std::optional<AdamW<float>> optimizer_;
+  RepeatedGradients gradients_;
   RunState state_;
   bool half_done_ = false;
 };

@@ -21,27 +21,50 @@ public:
 
   void* allocate(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    // The best fit that wastes at most half. Among equals the last released, which may still be in the caches.
+    // The best fit. Among equals the last released, which may still be in the caches.
     auto best = free_.end();
     for (auto block = free_.begin(); block != free_.end(); ++block) {
-      const bool fits = block->bytes >= bytes && block->bytes <= 2 * bytes + 256;
+      const bool fits = block->bytes >= bytes && block->bytes <= roomiest(bytes);
       if (fits && (best == free_.end() || block->bytes <= best->bytes)) best = block;
     }
-    Block block = best == free_.end() ? take(bytes) : *best;
-    if (block.reused) free_.erase(best);
-    block.reused = true;
-    used_.push_back(block);
-    used_bytes_ += block.bytes;
-    peak_bytes_ = std::max(peak_bytes_, used_bytes_);
+    const bool reused = best != free_.end();
+    Block block = reused ? *best : take(bytes);
+    if (reused) free_.erase(best);
+    block.recorded = recording_;
+    hand_out(block);
     return block.memory;
   }
 
   void release(void* memory) noexcept {
     const std::lock_guard lock(mutex_);
     const auto block = std::find_if(used_.rbegin(), used_.rend(), [&](const Block& b) { return b.memory == memory; });
+    if (--block->owners > 0) return;
     used_bytes_ -= block->bytes;
     free_.push_back(*block);
     used_.erase(std::next(block).base());
+  }
+
+  /// Recorded work will use its blocks again whenever it is replayed, so until end_recording() none is given back.
+  void begin_recording() {
+    const std::lock_guard lock(mutex_);
+    recording_ = true;
+  }
+
+  /// Every block handed out since begin_recording(), released or not. Each now waits for one more release().
+  std::vector<void*> end_recording() {
+    const std::lock_guard lock(mutex_);
+    recording_ = false;
+    for (Block& block : used_) block.owners += block.recorded;
+    for (const Block& block : free_) {
+      if (block.recorded) hand_out(block);
+    }
+    std::erase_if(free_, [](const Block& block) { return block.recorded; });
+    std::vector<void*> kept;
+    for (Block& block : used_) {
+      if (block.recorded) kept.push_back(block.memory);
+      block.recorded = false;
+    }
+    return kept;
   }
 
   std::size_t held_bytes() const { return held_bytes_; }
@@ -50,8 +73,24 @@ private:
   struct Block {
     void* memory;
     std::size_t bytes;
-    bool reused = false;
+    int owners = 0;
+    bool recorded = false;
   };
+
+  static std::size_t roomiest(std::size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__  // room to spare would hide overruns
+    return bytes;
+#else
+    return 2 * bytes + 256;
+#endif
+  }
+
+  void hand_out(Block block) {
+    block.owners = 1;
+    used_.push_back(block);
+    used_bytes_ += block.bytes;
+    peak_bytes_ = std::max(peak_bytes_, used_bytes_);
+  }
 
   Block take(std::size_t bytes) {
     // Holding at most twice the peak in use keeps memory flat under inputs of mixed sizes.
@@ -69,6 +108,7 @@ private:
 
   /// Gives back the longest unused blocks until no more than `limit` is held.
   void trim(std::size_t limit) {
+    if (recording_) return;
     auto block = free_.begin();
     for (; block != free_.end() && held_bytes_ > limit; ++block) {
       source_.give_back(block->memory, block->bytes);
@@ -81,6 +121,7 @@ private:
   std::mutex mutex_;
   std::vector<Block> free_, used_;
   std::size_t used_bytes_ = 0, peak_bytes_ = 0, held_bytes_ = 0;
+  bool recording_ = false;
 };
 
 }  // namespace forgery

@@ -265,7 +265,7 @@ template <class T, template <class> class... Launches>
 struct Table : Entry<Launches<T>>... {
   /// Points each entry at the overload `Kernels::run(Backend&, const Launch&)`.
   template <class Kernels>
-  FORGERY_INLINE void fill() {
+  [[gnu::always_inline]] void fill() {
     ((entry<Launches<T>>() = [](Backend& backend, const Launches<T>& launch) { Kernels::run(backend, launch); }), ...);
   }
   template <class Launch>

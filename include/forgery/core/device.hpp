@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <forgery/core/scalar.hpp>
+#include <functional>
 #include <memory>
 #include <string>
 #include <tuple>
@@ -35,6 +36,12 @@ public:
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
   virtual void synchronize() {}
+
+  /// Whether record() is worth trying.
+  virtual bool can_record() const { return false; }
+  /// Notes the kernels that `queue` launches, without running them, and returns a call that queues them all at once,
+  /// on the same memory. It is empty if they cannot be recorded, as uploads and downloads cannot. See ops/repeated.hpp.
+  virtual std::function<void()> record(const std::function<void()>& /*queue*/) { return {}; }
 
   /// The kernels for activations of type T. Replace an entry to run a kernel of your own.
   template <class T>
