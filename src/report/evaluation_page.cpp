@@ -8,10 +8,9 @@ namespace forgery {
 namespace {
 
 constexpr std::string_view evaluation_style = R"css(
-.tables { display: grid; gap: 1.5rem 2rem; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr));
-  align-items: start; }
-.tables > div { overflow-x: auto; }
-.number { white-space: nowrap; }
+.tables { display: flex; flex-wrap: wrap; gap: 1.5rem 2rem; }
+.tables > div { flex: auto; min-width: min(32rem, 100%); overflow-x: auto; }
+td.number { white-space: nowrap; }
 p, li { overflow-wrap: anywhere; }
 )css";
 

@@ -30,7 +30,7 @@ def single_maps(random: np.random.Generator) -> list[dict[str, Any]]:
     truth = random.random(PIXELS) < 0.4
     smooth = (0.7 * random.random(PIXELS) + 0.3 * truth).astype(np.float32)
     steps = random.integers(0, 4, PIXELS) + truth
-    cases = {
+    cases: dict[str, tuple[Truth, NDArray[Any]]] = {
         "smooth": (truth, smooth),
         "ties, some at the threshold": (truth, steps / 4),
         "constant": (truth, np.full(PIXELS, 0.5)),
@@ -59,7 +59,7 @@ def dataset(random: np.random.Generator) -> dict[str, Any]:
     means = {key: np.mean([value for one in each if (value := one[key]) is not None]) for key in each[0]}
     pooled = figures(masks.ravel(), maps.ravel())
     images = figures(forged, scores)
-    expected = {f"pixel_{key}": means[key] for key in ("f1", "iou", "auc", "accuracy")}
+    expected: dict[str, Any] = {f"pixel_{key}": means[key] for key in ("f1", "iou", "auc", "accuracy")}
     expected |= {f"pooled_pixel_{key}": pooled[key] for key in ("f1", "iou", "auc", "accuracy", "average_precision")}
     expected |= {f"image_{key}": images[key] for key in ("f1", "auc", "accuracy")}
     expected |= {
