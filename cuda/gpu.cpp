@@ -153,7 +153,6 @@ CudaStream cuda_stream(const Device& device) {
 }  // namespace forgery
 
 /// forgery::cuda has the linker ask for this symbol, which brings the back end into a program that never names it.
-/// The priority puts it before an application's global Detector.
-extern "C" [[gnu::constructor(101)]] void forgery_register_cuda() {
+extern "C" [[gnu::constructor]] void forgery_register_cuda() {
   forgery::register_cuda([](int index) { return forgery::cuda_device({.index = index}); });
 }

@@ -5,6 +5,7 @@ Lists over levels run from coarse to fine.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -207,10 +208,16 @@ class HpuNet(nn.Module):
         return output
 
 
+@cache
+def sobel_filters(device: torch.device, dtype: torch.dtype) -> Tensor:
+    """Made once, since a CUDA graph cannot hold an upload."""
+    along_x = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]], device=device, dtype=dtype)
+    return torch.stack([along_x, along_x.T])[:, None]
+
+
 def sobel_loss(predicted: Tensor, mask: Tensor) -> Tensor:
     """Equation 7 with absolute differences; the signed mean as printed cancels to nothing."""
-    along_x = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]], device=mask.device, dtype=mask.dtype)
-    return 2 * F.conv2d(mask - predicted, torch.stack([along_x, along_x.T])[:, None]).abs().mean()
+    return 2 * F.conv2d(mask - predicted, sobel_filters(mask.device, mask.dtype)).abs().mean()
 
 
 def loss(output: Output, mask: Tensor, labels: Tensor, dice: float = 0) -> Tensor:
