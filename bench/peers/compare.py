@@ -1,7 +1,7 @@
 """Times forgery beside the other engines, in one run, and prints the table and draws the chart of docs/performance.md.
 
-    python bench/peers/compare.py build/bin/forgery --chart docs/performance.svg
-    python bench/peers/compare.py build/bin/forgery --case edge:atto,288 --case hpunet:small,256,8,train --avx2
+python bench/peers/compare.py build/bin/forgery --chart docs/performance.svg
+python bench/peers/compare.py build/bin/forgery --case edge:atto,288 --case hpunet:small,256,8,train --avx2
 """
 
 import argparse
@@ -45,7 +45,9 @@ def measure(forgery: str, case: str, skip: str) -> Row:
 
 def chart(rows: list[Row]) -> str:
     """One pair of bars per case, with the fastest peer's time as the full length."""
-    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {48 * len(rows) + 8}" font-family="sans-serif" font-size="13">']
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {48 * len(rows) + 8}" font-family="sans-serif" font-size="13">'
+    ]
     parts.append('<rect width="100%" height="100%" fill="white"/>')
     for index, row in enumerate(rows):
         top = 8 + 48 * index

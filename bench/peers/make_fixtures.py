@@ -1,7 +1,7 @@
 """Writes what the PyTorch networks compute, for tests/models/parity_test.cpp to compare with.
 
-    python make_fixtures.py ../../tests/fixtures/parity      # the small networks that the tests keep
-    python make_fixtures.py FOLDER edge:atto edge:tiny       # whole presets; set FORGERY_PARITY_FIXTURES=FOLDER
+python make_fixtures.py ../../tests/fixtures/parity      # the small networks that the tests keep
+python make_fixtures.py FOLDER edge:atto edge:tiny       # whole presets; set FORGERY_PARITY_FIXTURES=FOLDER
 """
 
 import argparse
@@ -54,7 +54,9 @@ def prepare(network: nn.Module) -> None:
     """Moves vectors off their first values, which would hide GRN, and takes batch statistics from real photos."""
     with torch.no_grad():
         for parameter in network.parameters():
-            parameter.add_((0.2 if parameter.ndim == 1 else 0.5 / parameter[0].numel() ** 0.5) * torch.randn_like(parameter))
+            parameter.add_(
+                (0.2 if parameter.ndim == 1 else 0.5 / parameter[0].numel() ** 0.5) * torch.randn_like(parameter)
+            )
         # Batch norm over three pooled values, and the maximum over pixels, turn rounding into jumps. At full weight they
         # move PyTorch's own bf16 gradient by 13 to 54% from one draw to the next, which would hide a real fault.
         for name, parameter in network.named_parameters():

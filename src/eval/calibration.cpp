@@ -75,6 +75,7 @@ public:
     if (*best == 0) return calibration;  // there were no masks
     const double threshold = bin_start(best - f1_.begin());
     std::vector<Observation> pixels;
+    pixels.reserve(2 * logit_bins);
     for (int i = 0; i < 2 * logit_bins; ++i) pixels.push_back({bin_start(i % logit_bins + 0.5) - threshold, i >= logit_bins, pixels_[i % logit_bins][i / logit_bins]});
     calibration.map_slope = minimize(0.2, 4, [&](double trial) { return log_loss(pixels, trial, 0); });
     calibration.map_offset = -calibration.map_slope * threshold;

@@ -119,8 +119,8 @@ private:
       if (matcher_.matches_sharply(at, shift)) cells.push_back(at);
     };
     visit(seed);
-    for (std::size_t next = 0; next < cells.size(); ++next) {
-      const Point from = cells[next];
+    for (std::size_t done = 0; done < cells.size();) {  // visit() appends to it
+      const Point from = cells[done++];
       for (int y = -reach; y <= reach; ++y) {
         for (int x = -reach; x <= reach; ++x) visit({from.x + x, from.y + y});
       }
