@@ -201,7 +201,7 @@ Patch paint(const Image& picture, const Image& generated, const Outline& object,
   Patch patch = select_patch(picture, outline, 6, random);
   if (patch.box.empty()) return patch;
   // Models paint at a size of their own, which is then fitted to the photo's.
-  const double scale = random.chance(0.4) ? 1 : std::exp(random.uniform(-0.3, 1));
+  const double scale = random.chance(0.2) ? 1 : std::exp(random.uniform(0, 1));
   const int width = std::ceil(patch.box.width / scale), height = std::ceil(patch.box.height / scale);
   const Box part = {random.integer(0, std::max(generated.width() - width, 0)),
                     random.integer(0, std::max(generated.height() - height, 0)), width, height};
@@ -209,10 +209,10 @@ Patch paint(const Image& picture, const Image& generated, const Outline& object,
 
   const Image around = crop(picture, patch.box);
   const double fitting = random.uniform();
-  if (fitting < 0.6) {
-    const double sigma = std::exp(random.uniform(-0.3, 1.5));
-    patch.pixels = with_shapes_of(around, std::move(patch.pixels), sigma, static_cast<float>(random.uniform(0.3, 1)));
-  } else if (fitting < 0.8) {
+  if (fitting < 0.7) {
+    const double sigma = std::exp(random.uniform(-0.6, 0.7));
+    patch.pixels = with_shapes_of(around, std::move(patch.pixels), sigma, static_cast<float>(random.uniform(0.2, 0.8)));
+  } else if (fitting < 0.85) {
     match_seam(patch.pixels, around, patch.opacity);
   } else {
     match_colour(patch.pixels, around, patch.opacity, random.uniform());
