@@ -1,5 +1,6 @@
 // The one file that nvcc compiles. The tests also compile it as plain C++, for their emulator.
 
+#include "kernels/attention.cuh"
 #include "kernels/convolution.cuh"
 #include "kernels/depthwise.cuh"
 #include "kernels/rarity.cuh"

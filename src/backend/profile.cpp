@@ -60,6 +60,7 @@ template <class T> Work work(const kernel::LayerNormGradient<T>& k) { return pas
 template <class T> Work work(const kernel::Resample<T>& k) { return {joined("resample ", k.channels, at(k.from), " and", at(k.to)), (pixels(k.from) * k.spread * k.spread + pixels(k.to) * present(k.addend, k.out)) * k.channels}; }
 template <class T> Work work(const kernel::FixedFilter<T>& k) { return {joined("fixed_filter ", k.tap_count, " taps", at(k.extent)), pixels(k.extent) * k.channels * (std::is_same_v<T, bf16> ? 3 : 2)}; }
 template <class T> Work work(const kernel::Rarity<T>& k) { return pass("rarity", k.batch * k.positions * k.channels, 3); }
+template <class T> Work work(const kernel::ExternalAttention<T>& k) { Work done = pass("external_attention", k.batch * k.pixels * k.channels, 3); done.flops = 2 * done.values * k.slots; return done; }
 template <class T> Work work(const kernel::AdamW<T>& k) { return pass("adamw", k.count, 7); }
 // clang-format on
 

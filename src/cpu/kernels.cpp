@@ -1,5 +1,6 @@
 // Compiled once per instruction set, with FORGERY_INSTALLER naming that build's one visible function.
 
+#include "cpu/attention.hpp"
 #include "cpu/convolution.hpp"
 #include "cpu/depthwise.hpp"
 #include "cpu/pack_weights.hpp"

@@ -152,6 +152,8 @@ std::vector<OpRow<T>> op_table() {
       FORGERY_ROW("log sum exp", (x = in.map(in.shape, -99, 99)), log_sum_exp(x)),
       FORGERY_ROW("external attention", (x = in.map(), keys = Weights(in.weight(1, in.c, 64)), values = Weights(in.weight(1, 64, in.c))),
                   external_attention(x, keys, values)),
+      FORGERY_ROW("external attention, 5 slots", (x = in.map(), keys = Weights(in.weight(1, in.c, 5)), values = Weights(in.weight(1, 5, in.c))),
+                  external_attention(x, keys, values)),
       FORGERY_ROW("channel similarity", (x = in.map(in.shape, -1, 2)), channel_similarity(x)),
       FORGERY_ROW("mean and maximum", (x = in.map(in.shape, -3, -1)), mean_and_maximum(x)),
       FORGERY_ROW("soft threshold per channel", (x = in.map(), t = in.map({in.shape[0], 1, 1, in.c}, 0, 1)), soft_threshold(x, t)),

@@ -243,6 +243,20 @@ struct Rarity {
   T* out;
 };
 
+inline constexpr double attention_epsilon = 1e-12;
+
+/// For [batch, pixels, channels]: out = in + a values / (the sum of a over its slots + epsilon), where a is the softmax
+/// of `in` times `keys` over each image's pixels.
+template <class T>
+struct ExternalAttention {
+  Index batch, pixels;
+  int channels, slots;
+  const T* in;
+  const Real<T>* keys;    ///< [channels, slots]
+  const Real<T>* values;  ///< [slots, channels]
+  T* out;
+};
+
 /// One update of a flat run of parameters.
 template <class T>
 struct AdamW {
@@ -281,6 +295,7 @@ struct KernelTable
     : kernel::Table<T, kernel::Map, kernel::Narrow, kernel::Widen, kernel::Reduce, kernel::ChannelSums,
                     kernel::ChannelAffine, kernel::PackWeights, kernel::Conv, kernel::ConvWeightGradient,
                     kernel::Unfold, kernel::Depthwise, kernel::DepthwiseWeightGradient, kernel::LayerNorm,
-                    kernel::LayerNormGradient, kernel::Resample, kernel::FixedFilter, kernel::Rarity, kernel::AdamW> {};
+                    kernel::LayerNormGradient, kernel::Resample, kernel::FixedFilter, kernel::Rarity,
+                    kernel::ExternalAttention, kernel::AdamW> {};
 
 }  // namespace forgery

@@ -53,7 +53,7 @@ struct HpuConfig {
   int branches = 4;               ///< Only this many of the finest levels predict.
 
   /// As EdgeConfig's.
-  double working_bytes_per_pixel() const { return 150 + (800.0 + 28 * width) / (stem_stride * stem_stride); }
+  double working_bytes_per_pixel() const { return 150 + (100.0 + 40 * width) / (stem_stride * stem_stride); }
 
   bool operator==(const HpuConfig&) const = default;
 };

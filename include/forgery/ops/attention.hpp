@@ -10,9 +10,22 @@ namespace forgery {
 /// The attention is a softmax over each image's pixels, which is then made to sum to 1 over the slots.
 template <class T>
 Tensor<T> external_attention(const Tensor<T>& x, const ConvWeights<T>& keys, const ConvWeights<T>& values) {
+  const kernel::Extent extent = extent_of("external_attention", x);
+  const int channels = channels_of(x), slots = keys.outputs();
+  const Device& device = common_device("external_attention", x, keys.weight(), values.weight());
+  require(keys.weight().shape() == Shape{1, 1, channels, slots} &&
+              values.weight().shape() == Shape{1, 1, slots, channels} && !keys.bias() && !values.bias(),
+          "external_attention: the keys ", keys.weight().shape(), " and the values ", values.weight().shape(),
+          " must fit ", x.shape(), " and have no bias");
+  if (!recording(x, keys, values)) {  // then the wide map of slots need never be stored
+    Tensor<T> out(device, x.shape());
+    launch(device, kernel::ExternalAttention<T>{extent.batch, x.shape().count(1, 3), channels, slots, x.data(),
+                                                keys.weight().data(), values.weight().data(), out.data()});
+    return out;
+  }
   const Tensor<T> attention = softmax(conv({x}, keys), over_pixels);
   const Tensor<T> read = conv({attention}, values);
-  return x + read / cast<T>(sum(attention, over_channels) + 1e-12);
+  return x + read / cast<T>(sum(attention, over_channels) + kernel::attention_epsilon);
 }
 
 /// Each channel's mean cosine similarity to its image's other channels, as [batch, 1, 1, channels].

@@ -118,6 +118,29 @@ void run(const kernel::Rarity<T>& k) {
 }
 
 template <class T>
+void run(const kernel::ExternalAttention<T>& k) {
+  for (Index first = 0; first < k.batch * k.pixels; first += k.pixels) {
+    std::vector<double> totals(k.pixels, kernel::attention_epsilon), read(k.pixels * k.channels);
+    for (Index slot = 0; slot < k.slots; ++slot) {
+      std::vector<double> powers(k.pixels);
+      for (Index i = 0; i < k.pixels * k.channels; ++i) {
+        powers[i / k.channels] += get(k.in, first * k.channels + i) * k.keys[i % k.channels * k.slots + slot];
+      }
+      const double top = std::ranges::max(powers);
+      double sum = 0;
+      for (double& power : powers) sum += power = std::exp(power - top);
+      for (Index pixel = 0; pixel < k.pixels; ++pixel) totals[pixel] += powers[pixel] / sum;
+      for (Index i = 0; i < k.pixels * k.channels; ++i) {
+        read[i] += powers[i / k.channels] / sum * k.values[slot * k.channels + i % k.channels];
+      }
+    }
+    for (Index i = 0, at = first * k.channels; i < k.pixels * k.channels; ++i, ++at) {
+      put(k.out, at, get(k.in, at) + read[i] / totals[i / k.channels]);
+    }
+  }
+}
+
+template <class T>
 void run(const kernel::AdamW<T>& k) {
   for (Index i = 0; i < k.count; ++i) {
     const double gradient = get(k.gradients, i) * *k.gradient_scale;
