@@ -32,11 +32,13 @@ double product_flops(const Device& device) {
 
 #ifdef __x86_64__
 // Fourteen independent multiply-adds on registers alone, `count` times over.
-#define FORGERY_SPIN(INSTRUCTION, REGISTER)                                                                      \
-  [](Index count) {                                                                                              \
+#define FORGERY_SPIN(INSTRUCTION, REGISTER)                                                                            \
+  [](Index count) {                                                                                                    \
     asm volatile("vzeroall\n1:\n.irp i,0,1,2,3,4,5,6,7,8,9,10,11,12,13\n" INSTRUCTION " %%" REGISTER "14, %%" REGISTER \
-                 "15, %%" REGISTER "\\i\n.endr\ndec %0\njnz 1b\nvzeroupper"                                      \
-                 : "+r"(count) : : "cc");                                                                        \
+                 "15, %%" REGISTER "\\i\n.endr\ndec %0\njnz 1b\nvzeroupper"                                            \
+                 : "+r"(count)                                                                                         \
+                 :                                                                                                     \
+                 : "cc");                                                                                              \
   }
 
 /// Nothing for an instruction set that is not one of these.
@@ -71,7 +73,8 @@ Ceilings measure_ceilings(const Device& device, bool in_bf16) {
     assign(to, from);
     device->synchronize();
   });
-  const double flops = std::max(register_flops(*device, in_bf16), in_bf16 ? product_flops<bf16>(device) : product_flops<float>(device));
+  const double flops =
+      std::max(register_flops(*device, in_bf16), in_bf16 ? product_flops<bf16>(device) : product_flops<float>(device));
   return {flops, 2.0 * sizeof(float) * large.count() / copy_seconds};
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 void eigen_product(benchmark::State& state) {
   const Eigen::Index pixels = state.range(0), channels = state.range(1);
-  const Eigen::MatrixXf weights = Eigen::MatrixXf::Random(4 * channels, channels), x = Eigen::MatrixXf::Random(channels, pixels);
+  const Eigen::MatrixXf weights = Eigen::MatrixXf::Random(4 * channels, channels),
+                        x = Eigen::MatrixXf::Random(channels, pixels);
   Eigen::MatrixXf out(4 * channels, pixels);
   for ([[maybe_unused]] auto iteration : state) {
     out.noalias() = weights * x;
@@ -19,6 +20,11 @@ void eigen_product(benchmark::State& state) {
   }
   state.counters["FLOP"] = {2.0 * weights.size() * pixels, benchmark::Counter::kIsIterationInvariantRate};
 }
-BENCHMARK(eigen_product)->Args({128 * 128, 40})->Args({128 * 128, 64})->Args({32 * 32, 160})->Args({64 * 64, 192})->Unit(benchmark::kMicrosecond);
+BENCHMARK(eigen_product)
+    ->Args({128 * 128, 40})
+    ->Args({128 * 128, 64})
+    ->Args({32 * 32, 160})
+    ->Args({64 * 64, 192})
+    ->Unit(benchmark::kMicrosecond);
 
 }  // namespace

@@ -44,10 +44,13 @@ struct Registry {
       flops += entry.second.flops;
       bytes += entry.second.bytes;
     }
-    const auto rate = [](double amount) { return benchmark::Counter(amount, benchmark::Counter::kIsIterationInvariantRate); };
+    const auto rate = [](double amount) {
+      return benchmark::Counter(amount, benchmark::Counter::kIsIterationInvariantRate);
+    };
     state.counters["B"] = rate(bytes);
     if (flops > 0) state.counters["FLOP"] = rate(flops);
-    state.counters["of_ceiling"] = rate(flops > 0 ? flops / ceilings.flops_per_second : bytes / ceilings.bytes_per_second);
+    state.counters["of_ceiling"] =
+        rate(flops > 0 ? flops / ceilings.flops_per_second : bytes / ceilings.bytes_per_second);
   }
 };
 
@@ -62,13 +65,15 @@ std::function<void()> pass(Forward forward, bool backward) {
 
 std::string case_name(const std::string& subject, const Shape& shape, bool backward) {
   std::ostringstream name;
-  name << subject << '/' << shape[0] << 'x' << shape[1] << 'x' << shape[2] << 'x' << shape[3] << (backward ? "/both" : "/forward");
+  name << subject << '/' << shape[0] << 'x' << shape[1] << 'x' << shape[2] << 'x' << shape[3]
+       << (backward ? "/both" : "/forward");
   return name.str();
 }
 
 /// `forward(layer, x)` runs a layer that is made from `arguments`.
 template <class Layer, class T, class Forward, class... Arguments>
-void add_layer(const Registry& registry, const std::string& name, const Shape& shape, Forward forward, Arguments... arguments) {
+void add_layer(const Registry& registry, const std::string& name, const Shape& shape, Forward forward,
+               Arguments... arguments) {
   for (const bool backward : {false, true}) {
     registry.add(case_name("layer/" + name, shape, backward), [=](const Device& device) {
       const auto layer = std::make_shared<Layer>(arguments...);
@@ -84,7 +89,8 @@ void add_cases(const Registry& registry) {
   // A GPU needs a batch to be busy.
   const Index batch = registry.device->shares_host_memory() ? 1 : 32;
   // At 512x512: edge:atto's first stage, decoder and third stage, and edge:tiny's second stage.
-  for (const Shape& shape : {Shape{batch, 128, 128, 40}, Shape{batch, 128, 128, 64}, Shape{batch, 32, 32, 160}, Shape{batch, 64, 64, 192}}) {
+  for (const Shape& shape :
+       {Shape{batch, 128, 128, 40}, Shape{batch, 128, 128, 64}, Shape{batch, 32, 32, 160}, Shape{batch, 64, 64, 192}}) {
     for (const test::OpRow<T>& row : test::op_table<T>()) {
       for (const bool backward : {false, true}) {
         if (backward && !row.differentiable) continue;
@@ -106,7 +112,8 @@ void add_cases(const Registry& registry) {
       const Scales<Sources<T>> levels{{{x}, {average_pool(x, 2)}, {average_pool(x, 4)}, {average_pool(x, 8)}}};
       return layer.forward(levels).logits;
     };
-    add_layer<UperNet<T>, T>(registry, "UperNet", shape.with(0, std::max<Index>(batch, 2)), decode, std::vector<int>(4, width), 64);
+    add_layer<UperNet<T>, T>(registry, "UperNet", shape.with(0, std::max<Index>(batch, 2)), decode,
+                             std::vector<int>(4, width), 64);
   }
 }
 
@@ -114,7 +121,8 @@ int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   std::map<std::string, std::string> flags{{"--device", "cpu"}, {"--precision", ""}, {"--threads", "0"}};
   for (int i = 1; i < argc; i += 2) {
-    require(flags.contains(argv[i]) && i + 1 < argc, "expected --device, --precision or --threads and a value, got ", argv[i]);
+    require(flags.contains(argv[i]) && i + 1 < argc, "expected --device, --precision or --threads and a value, got ",
+            argv[i]);
     flags[argv[i]] = argv[i + 1];
   }
   const Device device = open_device(flags["--device"], std::stoi(flags["--threads"]));
@@ -132,9 +140,7 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace forgery::bench
 
-int main(int argc, char** argv) try {
-  return forgery::bench::run(argc, argv);
-} catch (const std::exception& error) {
+int main(int argc, char** argv) try { return forgery::bench::run(argc, argv); } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
 }

@@ -15,7 +15,8 @@ int main(int argc, char** argv) try {
       .out = "fine-tuned",
       .resume = true,  // goes on from that folder's checkpoint, if there is one
   });
-  trainer.run([](const forgery::TrainProgress& now) { std::cout << "step " << now.step << ", loss " << now.loss << '\n'; });
+  trainer.run(
+      [](const forgery::TrainProgress& now) { std::cout << "step " << now.step << ", loss " << now.loss << '\n'; });
 
   // A model file holds all that a detector needs.
   const forgery::Detector detector({.model = "fine-tuned/model.safetensors"});

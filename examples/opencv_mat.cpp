@@ -22,7 +22,8 @@ int main(int argc, char** argv) try {
 
     // The map goes back the same way.
     const cv::Mat map(photo.size(), CV_32F, found.map.samples().data());
-    std::cout << argv[i] << ": " << name_of(found.verdict) << ", " << cv::countNonZero(map >= 0.5) << " pixels marked\n";
+    std::cout << argv[i] << ": " << name_of(found.verdict) << ", " << cv::countNonZero(map >= 0.5)
+              << " pixels marked\n";
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

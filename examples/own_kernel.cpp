@@ -15,7 +15,8 @@ static void my_layer_norm(Backend& /*backend*/, const kernel::LayerNorm<float>& 
     for (int c = 0; c < k.channels; ++c) mean += in[c] / k.channels;
     for (int c = 0; c < k.channels; ++c) variance += (in[c] - mean) * (in[c] - mean) / k.channels;
     const double scale = 1 / std::sqrt(variance + kernel::layer_norm_epsilon);
-    for (int c = 0; c < k.channels; ++c) k.out[pixel * k.channels + c] = (in[c] - mean) * scale * k.weight[c] + k.bias[c];
+    for (int c = 0; c < k.channels; ++c)
+      k.out[pixel * k.channels + c] = (in[c] - mean) * scale * k.weight[c] + k.bias[c];
   }
 }
 
@@ -47,7 +48,8 @@ int main() try {
     const auto profile = std::make_shared<Profile>();
     for (int i = 0; i < 5; ++i) normalize_on(profiling_device(device, profile));
     for (const auto& [kernel, cost] : *profile) {
-      std::cout << name << ": " << kernel << " at " << 1e-9 * cost.bytes / cost.seconds << " GB/s, error " << error << '\n';
+      std::cout << name << ": " << kernel << " at " << 1e-9 * cost.bytes / cost.seconds << " GB/s, error " << error
+                << '\n';
     }
   }
 } catch (const std::exception& error) {

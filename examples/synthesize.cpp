@@ -9,7 +9,8 @@
 
 int main(int argc, char** argv) try {
   // Each sample gets up to `rounds` edits: a splice from another photo, a copy-move, or an inpainting.
-  const forgery::Sampler sampler({.photos = {argv + 1, argv + argc}, .crop = 256, .rounds = 2, .authentic_share = 0, .seed = 1});
+  const forgery::Sampler sampler(
+      {.photos = {argv + 1, argv + argc}, .crop = 256, .rounds = 2, .authentic_share = 0, .seed = 1});
 
   for (int index = 0; index < 4; ++index) {
     // A sample depends only on the options and its index, so any thread or machine can draw any of them.

@@ -17,7 +17,8 @@ struct BenchSettings : BenchmarkOptions {
 nlohmann::ordered_json profile_rows(const Profile& profile, int repeats) {
   std::multimap<double, nlohmann::ordered_json, std::greater<>> sorted;
   for (const auto& [kernel, cost] : profile) {
-    sorted.emplace(cost.seconds, nlohmann::ordered_json{{"kernel", kernel}, {"launches", cost.launches / repeats},
+    sorted.emplace(cost.seconds, nlohmann::ordered_json{{"kernel", kernel},
+                                                        {"launches", cost.launches / repeats},
                                                         {"ms", 1e3 * cost.seconds / repeats},
                                                         {"gflops", 1e-9 * cost.flops / cost.seconds},
                                                         {"gb_per_s", 1e-9 * cost.bytes / cost.seconds}});
@@ -34,21 +35,23 @@ int run_bench(BenchSettings& settings) {
   const std::string precision(name_of(result.precision));
   const auto rows = profile_rows(result.profile, settings.repeats);
   if (settings.json) {
-    nlohmann::ordered_json line{{"model", settings.preset}, {"size", settings.size}, {"batch", settings.batch},
-                                {"train", settings.train}, {"median_ms", result.median_ms}, {"best_ms", result.best_ms},
-                                {"precision", precision}, {"backend", result.backend}, {"threads", result.threads},
-                                {"error", result.error}};
+    nlohmann::ordered_json line{{"model", settings.preset},      {"size", settings.size},
+                                {"batch", settings.batch},       {"train", settings.train},
+                                {"median_ms", result.median_ms}, {"best_ms", result.best_ms},
+                                {"precision", precision},        {"backend", result.backend},
+                                {"threads", result.threads},     {"error", result.error}};
     if (settings.profile) line["profile"] = rows;
     std::cout << line << '\n';
     return exit_done;
   }
-  std::printf("%s %s, %d x %dx%d: %.1f ms (best %.1f) on %s, %d threads, %s, error against f32 %.1e\n", settings.preset.c_str(),
-              settings.train ? "training step" : "inference", settings.batch, settings.size, settings.size, result.median_ms,
-              result.best_ms, result.backend.c_str(), result.threads, precision.c_str(), result.error);
+  std::printf("%s %s, %d x %dx%d: %.1f ms (best %.1f) on %s, %d threads, %s, error against f32 %.1e\n",
+              settings.preset.c_str(), settings.train ? "training step" : "inference", settings.batch, settings.size,
+              settings.size, result.median_ms, result.best_ms, result.backend.c_str(), result.threads,
+              precision.c_str(), result.error);
   if (settings.profile) std::printf("%9s %8s %8s %7s  %s\n", "ms", "launches", "GFLOP/s", "GB/s", "kernel");
   for (const auto& row : rows) {
-    std::printf("%9.3f %8d %8.0f %7.1f  %s\n", row["ms"].get<double>(), row["launches"].get<int>(), row["gflops"].get<double>(),
-                row["gb_per_s"].get<double>(), row["kernel"].get<std::string>().c_str());
+    std::printf("%9.3f %8d %8.0f %7.1f  %s\n", row["ms"].get<double>(), row["launches"].get<int>(),
+                row["gflops"].get<double>(), row["gb_per_s"].get<double>(), row["kernel"].get<std::string>().c_str());
   }
   return exit_done;
 }

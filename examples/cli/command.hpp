@@ -47,7 +47,8 @@ template <class Settings>
 void add_detector_options(std::vector<Option>& options, Settings& settings) {
   options.push_back({"--raw", &settings.raw, "The network's own probabilities: no calibration, no search for copies"});
   options.push_back({"--tile", &settings.tile_size, "The longest side of a tile, instead of the model's"});
-  options.push_back({"--overview", &settings.overview_size, "The side of the shrunk second look, instead of the model's"});
+  options.push_back(
+      {"--overview", &settings.overview_size, "The side of the shrunk second look, instead of the model's"});
   add_compute_options(options, settings);
 }
 

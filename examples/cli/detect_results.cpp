@@ -45,7 +45,8 @@ std::string as_text(const FileResult& result) {
          << largest.height << " at (" << largest.x << ", " << largest.y << ')';
   }
   for (const auto& [from, to] : found.copies) {
-    line << "\n  " << to.width << 'x' << to.height << " at (" << to.x << ", " << to.y << ") looks copied from (" << from.x << ", " << from.y << ')';
+    line << "\n  " << to.width << 'x' << to.height << " at (" << to.x << ", " << to.y << ") looks copied from ("
+         << from.x << ", " << from.y << ')';
   }
   for (const Label& label : found.labels) {
     line << (&label == found.labels.data() ? "\n  labels: " : " > ") << visible_text(label.name) << ' '

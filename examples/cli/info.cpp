@@ -17,9 +17,11 @@ void print_card(const std::string& model) {
     if (parameter.trainable()) weights += parameter.shape.count();
   }
   std::cout << "model " << visible_text(model) << "\n  architecture: " << architecture_of(card.config) << ' '
-            << visible_text(to_json(card.config)) << "\n  parameters: " << weights << "\n  SHA-256: " << sha256_hex(file.bytes())
-            << "\n  tiles: at most " << card.tile_size << " pixels a side; overview: " << card.overview_size << "\n  verdict: inconclusive from a score of "
-            << card.calibration.inconclusive_from << ", forged from " << card.calibration.forged_from << "\n  search for copied areas: " << (card.calibration.copy_probability > 0 ? "on" : "off") << '\n';
+            << visible_text(to_json(card.config)) << "\n  parameters: " << weights
+            << "\n  SHA-256: " << sha256_hex(file.bytes()) << "\n  tiles: at most " << card.tile_size
+            << " pixels a side; overview: " << card.overview_size << "\n  verdict: inconclusive from a score of "
+            << card.calibration.inconclusive_from << ", forged from " << card.calibration.forged_from
+            << "\n  search for copied areas: " << (card.calibration.copy_probability > 0 ? "on" : "off") << '\n';
   if (const auto* hpunet = std::get_if<HpuConfig>(&card.config)) {
     const LabelTree tree(hpunet->labels);
     for (int level = 0; level < LabelTree::depth; ++level) {
@@ -28,7 +30,8 @@ void print_card(const std::string& model) {
       std::cout << '\n';
     }
   }
-  for (const auto& [key, text] : card.provenance) std::cout << "  " << visible_text(key) << ": " << visible_text(text) << '\n';
+  for (const auto& [key, text] : card.provenance)
+    std::cout << "  " << visible_text(key) << ": " << visible_text(text) << '\n';
 }
 
 void print_back_ends() {
@@ -48,9 +51,12 @@ void print_back_ends() {
 
 Command info_command() {
   const auto model = std::make_shared<std::string>();
-  return {"info", "Show a model's card, and the back ends this machine offers",
-          {{"MODEL", model.get(), "A model file or a bundled model's name; by default all bundled ones"}}, [model] {
-            for (const std::string& name : model->empty() ? bundled_model_names() : std::vector{*model}) print_card(name);
+  return {"info",
+          "Show a model's card, and the back ends this machine offers",
+          {{"MODEL", model.get(), "A model file or a bundled model's name; by default all bundled ones"}},
+          [model] {
+            for (const std::string& name : model->empty() ? bundled_model_names() : std::vector{*model})
+              print_card(name);
             print_back_ends();
             return exit_done;
           }};

@@ -35,7 +35,8 @@ Work conv_work(std::string_view name, const kernel::ConvInput<T>& in, int output
 
 Work depthwise_work(std::string_view name, kernel::Extent extent, int channels, double maps) {
   const double values = pixels(extent) * channels;
-  return {joined(name, ' ', channels, at(extent)), maps * values, 2 * values * kernel::depthwise_size * kernel::depthwise_size};
+  return {joined(name, ' ', channels, at(extent)), maps * values,
+          2 * values * kernel::depthwise_size * kernel::depthwise_size};
 }
 
 Work pass(std::string_view name, Index values, double maps) {
@@ -66,7 +67,8 @@ template <class T> Work work(const kernel::AdamW<T>& k) { return pass("adamw", k
 
 class ProfilingBackend final : public Backend {
 public:
-  ProfilingBackend(Device inner, std::shared_ptr<Profile> profile) : inner_(std::move(inner)), profile_(std::move(profile)) {
+  ProfilingBackend(Device inner, std::shared_ptr<Profile> profile)
+      : inner_(std::move(inner)), profile_(std::move(profile)) {
     tables_ = {&floats_, &halves_, &doubles_};
     floats_.fill<ProfilingBackend>();
     halves_.fill<ProfilingBackend>();
@@ -92,7 +94,8 @@ public:
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     const Work done = work(launch);
     KernelCost& cost = (*self.profile_)[done.name];
-    cost = {cost.launches + 1, cost.seconds + taken.count(), cost.flops + done.flops, cost.bytes + done.values * sizeof(T)};
+    cost = {cost.launches + 1, cost.seconds + taken.count(), cost.flops + done.flops,
+            cost.bytes + done.values * sizeof(T)};
   }
 
 private:

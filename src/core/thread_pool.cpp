@@ -80,7 +80,8 @@ void ThreadPool::work(int thread) {
   try {
     for (int offset = 0; offset < threads(); ++offset) {
       Share& share = shares_[(thread + offset) % threads()];
-      for (int index = 0; (index = share.next.fetch_add(1, std::memory_order_relaxed)) < share.end;) task_(context_, index);
+      for (int index = 0; (index = share.next.fetch_add(1, std::memory_order_relaxed)) < share.end;)
+        task_(context_, index);
     }
   } catch (...) {
     const std::lock_guard lock(failure_mutex_);

@@ -87,7 +87,8 @@ private:
         for (int source = 0; source < k_.in.source_count; ++source) {
           const int channels = k_.in.channels[source];
           const float* scale = k_.in.scale ? k_.in.scale + Index{tile.first_image + i} * channels : nullptr;
-          stage_pixels(lines + first * block_units, k_.in.sources[source] + pixel * channels, end - first, channels, scale);
+          stage_pixels(lines + first * block_units, k_.in.sources[source] + pixel * channels, end - first, channels,
+                       scale);
           lines += divide_up(channels, block_channels) * block_stride_;
         }
       }
@@ -107,7 +108,8 @@ private:
       if (std::is_same_v<T, Operand<T>> && scale == nullptr) {
         float* line = lines;
         int c = 0;
-        for (; c + block_channels <= channels; c += block_channels, line += block_stride) __builtin_memcpy(line, from + c, 64);
+        for (; c + block_channels <= channels; c += block_channels, line += block_stride)
+          __builtin_memcpy(line, from + c, 64);
         if (c < channels) copy_line(line, from + c, (channels - c) * sizeof(T), 64);
         continue;
       }
@@ -142,12 +144,13 @@ private:
         for (int position = 0; position < positions; position += rows) {
           if (k_.in.size == 1 && first && first_vector == 0) look_ahead(tile, i, position, rows);
           Vec* kept = unfinished ? unfinished + i * per_image + position * Vectors : nullptr;
-          multiply<T, Vectors, block_units>(staged + (i * tiling_.area() + position) * block_units, 1, chunk, end, weights,
-                                            first ? bias : kept, first ? 0 : Vectors, last ? finished : kept);
+          multiply<T, Vectors, block_units>(staged + (i * tiling_.area() + position) * block_units, 1, chunk, end,
+                                            weights, first ? bias : kept, first ? 0 : Vectors, last ? finished : kept);
           if (last) finish<Vectors>(finished, tile, tile.first_image + i, position, first_channel, squares);
         }
         for (int v = 0; last && k_.square_sums && v < Vectors; ++v) {
-          const Index row = Index{tile.first_image + i} * tiling_.per_image_count() + part, c = first_channel + v * lanes;
+          const Index row = Index{tile.first_image + i} * tiling_.per_image_count() + part,
+                      c = first_channel + v * lanes;
           store(squares_ + row * k_.outputs + c, squares[v], k_.outputs - c);
         }
       }
@@ -155,7 +158,8 @@ private:
     }
   }
 
-  /// A 1x1 convolution has few products to a value, so it fetches during them: this tile's addend, and the next's input.
+  /// A 1x1 convolution has few products to a value, so it fetches during them: this tile's addend, and the next's
+  /// input.
   void look_ahead(const Tiling::Tile& tile, int i, int position, int rows) const {
     const Index pixel = tiling_.pixel(tile.first_image + i, 0, tile.left + position);
     if (k_.addend) prefetch(k_.addend + pixel * k_.outputs, rows * k_.outputs);
@@ -167,7 +171,8 @@ private:
 
   /// The epilogue of one register tile. Positions that fall in the halo's columns are dropped.
   template <int Vectors>
-  void finish(const Vec* sums, const Tiling::Tile& tile, int image, int position, int first_channel, Vec* squares) const {
+  void finish(const Vec* sums, const Tiling::Tile& tile, int image, int position, int first_channel,
+              Vec* squares) const {
     const int pitch = tiling_.pitch();
     int y = position / pitch, x = position - y * pitch;
     for (int row = 0; row < tile_rows(Vectors) && y < tile.rows; row += pitch - x, x = 0, ++y) {

@@ -81,7 +81,9 @@ void depthwise_tile(const kernel::Depthwise<T> k, const DepthwiseTile tile) {
     const Vec bias = k.bias ? load(k.bias + c, count) : Vec{};
     tile.stage(k.in, k.channels, c, window / 2, staged);
     for (int y = 0; y < tile.rows; ++y) {
-      if (c == 0) prefetch<2>(k.in + tile.pixel(y + window / 2, tile.columns + window / 2) * k.channels, tile.columns * k.channels);
+      if (c == 0)
+        prefetch<2>(k.in + tile.pixel(y + window / 2, tile.columns + window / 2) * k.channels,
+                    tile.columns * k.channels);
       for (int left = 0; left < tile.columns; left += strip_width) {
         Vec sums[strip_width];
         for (Vec& sum : sums) sum = bias;

@@ -53,8 +53,8 @@ struct Math {
     const Ints n = (Ints)((Bits)x - 0x3f3504f3) >> 23;
     const Vec m = (Vec)((Bits)x - ((Bits)n << 23));
     const Vec s = (m - 1) / (m + 1);
-    const Vec result = __builtin_convertvector(n, Vec) * 0.693147181F +
-                       s * polynomial(s * s, 2 / 9.F, 2 / 7.F, 2 / 5.F, 2 / 3.F, 2.F);
+    const Vec result =
+        __builtin_convertvector(n, Vec) * 0.693147181F + s * polynomial(s * s, 2 / 9.F, 2 / 7.F, 2 / 5.F, 2 / 3.F, 2.F);
     const Vec infinity = splat(__builtin_inff());
     return x > 0 ? (x < infinity ? result : x) : x == 0 ? -infinity : splat(__builtin_nanf(""));
   }
@@ -65,13 +65,14 @@ struct Math {
     if constexpr (std::is_same_v<T, bf16>) {
       // A minimax fit on [-4, 4] that keeps GELU within 2.2e-4, far below a bf16's rounding.
       x = clamped(x, -4, 4);
-      return x * polynomial(x * x, 2.36807708e-08F, -1.65263537e-06F, 4.92374279e-05F, -0.000829202102F,
-                            0.0088655403F, -0.0648466479F, 0.398172158F) + 0.5F;
+      return x * polynomial(x * x, 2.36807708e-08F, -1.65263537e-06F, 4.92374279e-05F, -0.000829202102F, 0.0088655403F,
+                            -0.0648466479F, 0.398172158F) +
+             0.5F;
     } else {
       // Abramowitz and Stegun's formula 26.2.17, within 7.5e-8.
       const Vec t = 1 / (larger(x, -x) * 0.2316419F + 1);
-      const Vec tail = normal_density(x) * t *
-                       polynomial(t, 1.330274429F, -1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F);
+      const Vec tail =
+          normal_density(x) * t * polynomial(t, 1.330274429F, -1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F);
       return x < 0 ? tail : 1 - tail;
     }
   }

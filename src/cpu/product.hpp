@@ -60,14 +60,16 @@ struct Segment {
   int offset, steps;
 };
 
-/// out[row][v] = start[row * start_stride + v] + sum over steps of left[row * RowStride + step * step_stride] right[step][v]
+/// out[row][v] = start[row * start_stride + v] + sum over steps of left[row * RowStride + step * step_stride]
+/// right[step][v]
 template <class T, int Vectors, int RowStride>
 [[gnu::noinline]] void multiply(const float* left, Index step_stride, const Segment* segment, const Segment* end,
                                 const Vec* right, const Vec* start, int start_stride, Vec* out) {
   constexpr int rows = tile_rows(Vectors);
   Vec sums[rows][Vectors];
   FORGERY_UNROLL
-  for (int i = 0; i < rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = start[i / Vectors * start_stride + i % Vectors];
+  for (int i = 0; i < rows * Vectors; ++i)
+    sums[i / Vectors][i % Vectors] = start[i / Vectors * start_stride + i % Vectors];
   do {
     const float* a = left + segment->offset;
     const Vec* const last = right + segment->steps * Vectors;
@@ -131,7 +133,8 @@ struct Tiling {
   int count() const { return divide_up(extent.batch, images) * per_image_count(); }
 
   Tile operator[](int index) const {
-    const int image = index / per_image_count() * images, top = index / across % down * rows, left = index % across * columns;
+    const int image = index / per_image_count() * images, top = index / across % down * rows,
+              left = index % across * columns;
     return {image, smaller(images, extent.batch - image), top, smaller(rows, extent.height - top),
             left,  smaller(columns, extent.width - left)};
   }

@@ -93,7 +93,8 @@ void run(Backend& backend, const kernel::ChannelSums<T>& k) {
   float* products = sums + k.groups * per_group;
   parallel_for(backend, k.groups * runs.count, [&](int task) {
     const Index run = task % runs.count;
-    sum_pixels(k, task / runs.count, runs.first(run), runs.end(run), sums + task * k.channels, products + task * k.channels);
+    sum_pixels(k, task / runs.count, runs.first(run), runs.end(run), sums + task * k.channels,
+               products + task * k.channels);
   });
   for (Index group = 0; group < k.groups; ++group) {
     sum_rows(sums + group * per_group, runs.count, k.channels, k.sums + group * k.channels);

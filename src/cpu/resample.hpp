@@ -22,12 +22,14 @@ FORGERY_INLINE void blend_vectors(const In* in, const Term* term, const Term* en
 
 /// The same for a run of `count` values. Calls `use(offset, sum, values_left)` for each vector.
 template <bool FromMemory, class In, class Use>
-FORGERY_INLINE void blend(const In* in, AxisTerms axis, int output, Index position_stride, Index tap_stride, Index count,
-                          Use use) {
+FORGERY_INLINE void blend(const In* in, AxisTerms axis, int output, Index position_stride, Index tap_stride,
+                          Index count, Use use) {
   const Term *first = axis.terms + axis.starts[output], *end = axis.terms + axis.starts[output + 1];
   Index c = 0;
-  for (; c + 4 * lanes <= count; c += 4 * lanes) blend_vectors<4, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
-  for (; c < count; c += lanes) blend_vectors<1, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
+  for (; c + 4 * lanes <= count; c += 4 * lanes)
+    blend_vectors<4, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
+  for (; c < count; c += lanes)
+    blend_vectors<1, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
 }
 
 /// `out_row` counts through the batch, and in a transposed launch through each row's taps as well.
@@ -43,7 +45,7 @@ void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns
   const int pieces = in_spread == 1 ? 1 : in.width;  // without taps, the whole row is one run
   for (int piece = 0; piece < pieces; ++piece) {
     blend<true>(image + piece * in_spread * in_run, rows, y, in_pitch, in_run, in.width * in_run / pieces,
-          [&](Index c, Vec sum, Index) { store(line + piece * in_run + c, sum); });
+                [&](Index c, Vec sum, Index) { store(line + piece * in_run + c, sum); });
   }
 
   const Index out_run = Index{out_spread} * k.channels, out_stride = out_spread * out_run;
@@ -66,8 +68,9 @@ void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns
   for (int x = 0; x < out.width; ++x) {
     if (k.addend) read_ahead(k.addend + first + x * out_stride, out_run);
     for (int tap = 0; tap < out_spread; ++tap) {
-      blend<false>(line, columns, x * out_spread + tap, in_run, k.channels, k.channels,
-            [&](Index c, Vec sum, Index count) { finish(first + x * out_stride + tap * k.channels + c, sum, count); });
+      blend<false>(
+          line, columns, x * out_spread + tap, in_run, k.channels, k.channels,
+          [&](Index c, Vec sum, Index count) { finish(first + x * out_stride + tap * k.channels + c, sum, count); });
     }
   }
 }
@@ -77,7 +80,8 @@ void run(Backend& backend, const kernel::Resample<T>& k) {
   const AxisTerms rows = resampling_terms(0, k.mode, k.from.height, k.to.height, k.spread, k.transposed);
   const AxisTerms columns = resampling_terms(1, k.mode, k.from.width, k.to.width, k.spread, k.transposed);
   const Index out_rows = Index{k.to.batch} * (k.transposed ? k.from.height * k.spread : k.to.height);
-  const Index values = Index{k.to.batch} * larger(k.from.height, k.to.height) * larger(k.from.width, k.to.width) * k.channels;
+  const Index values =
+      Index{k.to.batch} * larger(k.from.height, k.to.height) * larger(k.from.width, k.to.width) * k.channels;
   parallel_for(backend, Runs(out_rows, divide_up(values, out_rows)), [&](Index first, Index end) {
     for (Index row = first; row < end; ++row) resample_row(k, rows, columns, row);
   });

@@ -59,7 +59,8 @@ std::vector<std::string> cpu_instruction_sets() {
 Device cpu_device(const CpuOptions& options) {
   require(options.threads >= 0 && options.threads <= max_threads, "threads must be from 0 to ", max_threads);
   const char* from_environment = std::getenv("FORGERY_INSTRUCTION_SET");
-  const std::string wanted = options.instruction_set.empty() && from_environment ? from_environment : options.instruction_set;
+  const std::string wanted =
+      options.instruction_set.empty() && from_environment ? from_environment : options.instruction_set;
   for (const InstructionSet& set : supported_instruction_sets()) {
     if (wanted.empty() || wanted == set.name) {
       return std::make_shared<CpuBackend>(set, options.threads > 0 ? options.threads : available_cores());

@@ -69,7 +69,8 @@ FORGERY_INLINE Vec load(const float* from, Index count = lanes) {
   return surely_whole(count) ? _mm512_loadu_ps(from) : _mm512_maskz_loadu_ps(first_lanes(count), from);
 }
 FORGERY_INLINE Vec load(const bf16* from, Index count = lanes) {
-  const __m256i halves = surely_whole(count) ? _mm256_loadu_epi16(from) : _mm256_maskz_loadu_epi16(first_lanes(count), from);
+  const __m256i halves =
+      surely_whole(count) ? _mm256_loadu_epi16(from) : _mm256_maskz_loadu_epi16(first_lanes(count), from);
   return (Vec)((Bits)_mm512_maskz_cvtepu16_epi32(0xffff, halves) << 16);
 }
 FORGERY_INLINE void store(float* to, Vec x, Index count = lanes) {
@@ -124,7 +125,8 @@ FORGERY_INLINE void store(bf16* to, Vec x, Index count = lanes) {
 }
 #endif
 
-/// Calls `body(offset, count)` for each vector of a run. For all but the last, `count` is a constant, so no mask is made.
+/// Calls `body(offset, count)` for each vector of a run. For all but the last, `count` is a constant, so no mask is
+/// made.
 template <class Body>
 FORGERY_INLINE void for_each_vector(Index length, const Body& body) {
   Index i = 0;

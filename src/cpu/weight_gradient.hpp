@@ -63,7 +63,8 @@ private:
   void stage(int first_tile, int margin, const Columns k) const {
     constexpr int halves = per_unit<T>;
     Tiling::Tile tiles[halves] = {};
-    for (int half = 0; half < smaller(halves, tiling_.count() - first_tile); ++half) tiles[half] = tiling_[first_tile + half];
+    for (int half = 0; half < smaller(halves, tiling_.count() - first_tile); ++half)
+      tiles[half] = tiling_[first_tile + half];
     for (int i = 0; i < tiling_.images; ++i) {
       for (int row = 0; row < tiling_.rows + 2 * margin; ++row) {
         Tiling::Stretch stretches[halves];

@@ -17,7 +17,8 @@ void unfold_row(const kernel::Unfold<T> k, Index image, int y) {
     const bool inside = row >= 0 && row < k.map.height;
     const T* from = k.in + (image * k.map.height + (inside ? row : 0)) * length;
     T* to = k.out + ((image * k.windows.height + y) * k.windows.width * k.size + tap) * run;
-    for (Index x = 0, left = -k.padding * k.channels; x < k.windows.width; ++x, left += k.stride * k.channels, to += k.size * run) {
+    for (Index x = 0, left = -k.padding * k.channels; x < k.windows.width;
+         ++x, left += k.stride * k.channels, to += k.size * run) {
       if (inside && left >= 0 && left + run <= length) [[likely]] {
         read_ahead(from + left, run);
         constexpr Index line = 64 / sizeof(T);
@@ -47,7 +48,8 @@ void fold_row(const kernel::Unfold<T> k, Index image, int y) {
   }
   const Index count = Index{k.map.width} * k.channels;
   for (Index i = 0; i < count; i += lanes) {
-    store(k.out + (image * k.map.height + y) * count + i, load(sums + k.padding * k.channels + i, count - i), count - i);
+    store(k.out + (image * k.map.height + y) * count + i, load(sums + k.padding * k.channels + i, count - i),
+          count - i);
   }
 }
 
@@ -56,7 +58,8 @@ void run(Backend& backend, const kernel::Unfold<T>& k) {
   const int rows = k.transposed ? k.map.height : k.windows.height;
   const Runs runs(Index{k.map.batch} * rows, Index{k.map.width} * k.channels * k.size);
   parallel_for(backend, runs, [&](Index first, Index end) {
-    for (Index i = first; i < end; ++i) (k.transposed ? fold_row<T> : unfold_row<T>)(k, i / rows, static_cast<int>(i % rows));
+    for (Index i = first; i < end; ++i)
+      (k.transposed ? fold_row<T> : unfold_row<T>)(k, i / rows, static_cast<int>(i % rows));
   });
 }
 
@@ -122,7 +125,8 @@ void filter_row_transposed(const kernel::FixedFilter<T>& k, int reach, Index ima
     sums[i % channels] += sums[i - margin];
     sums[length - channels + i % channels] += sums[length + i];
   }
-  for (Index i = 0; i < length; i += lanes) store(k.out + (image * height + y) * length + i, load(sums + i, length - i), length - i);
+  for (Index i = 0; i < length; i += lanes)
+    store(k.out + (image * height + y) * length + i, load(sums + i, length - i), length - i);
 }
 
 template <class T>
@@ -130,11 +134,12 @@ void run(Backend& backend, const kernel::FixedFilter<T>& k) {
   int reach = 0;
   for (int tap = 0; tap < k.tap_count; ++tap) reach = larger(reach, larger(k.taps[tap].right, -k.taps[tap].right));
   const int rows = k.extent.height;
-  parallel_for(backend, Runs(Index{k.extent.batch} * rows, Index{k.extent.width} * k.channels), [&](Index first, Index end) {
-    for (Index i = first; i < end; ++i) {
-      (k.transposed ? filter_row_transposed<T> : filter_row<T>)(k, reach, i / rows, static_cast<int>(i % rows));
-    }
-  });
+  parallel_for(
+      backend, Runs(Index{k.extent.batch} * rows, Index{k.extent.width} * k.channels), [&](Index first, Index end) {
+        for (Index i = first; i < end; ++i) {
+          (k.transposed ? filter_row_transposed<T> : filter_row<T>)(k, reach, i / rows, static_cast<int>(i % rows));
+        }
+      });
 }
 
 }  // namespace

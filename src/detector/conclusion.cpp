@@ -49,7 +49,8 @@ void add_copies(Detection& found, const std::vector<Duplicate>& duplicates, floa
   for (std::size_t i = 0; i < duplicates.size(); ++i) {
     for (const bool twin : {false, true}) {
       const float least = (twin == twin_is_copy[i] ? found.copies[i].to : found.copies[i].from).score;
-      for_each_pixel(found.map, duplicates[i], twin, [&](int x, int y) { found.map.at(x, y) = std::max(found.map.at(x, y), least); });
+      for_each_pixel(found.map, duplicates[i], twin,
+                     [&](int x, int y) { found.map.at(x, y) = std::max(found.map.at(x, y), least); });
     }
   }
 }

@@ -83,7 +83,8 @@ public:
         const std::vector<float> column_shares = across.shares(column), row_shares = down.shares(row);
         blend_tile(found.map, tile.map, 1, left, top, column_shares, row_shares);
         if (!tile.edges.empty()) {
-          if (found.edges.empty()) found.edges = ProbabilityMap((image.width - 1) / edge_stride + 1, (image.height - 1) / edge_stride + 1);
+          if (found.edges.empty())
+            found.edges = ProbabilityMap((image.width - 1) / edge_stride + 1, (image.height - 1) / edge_stride + 1);
           blend_tile(found.edges, tile.edges, edge_stride, left, top, column_shares, row_shares);
         }
         if (logits.empty() || tile.logit > std::ranges::max(logits)) found.features = std::move(tile.features);
@@ -119,7 +120,8 @@ private:
   /// The tile size belongs to the model, since it changes the answer. So a budget can refuse a photo, never alter it.
   void check_budget(const ImageView& image, Index tile_pixels) const {
     constexpr double per_pixel = sizeof(float) * (1 + 1.0 / (edge_stride * edge_stride));
-    const double per_tile_pixel = std::visit([](const auto& config) { return config.working_bytes_per_pixel(); }, card_.config);
+    const double per_tile_pixel =
+        std::visit([](const auto& config) { return config.working_bytes_per_pixel(); }, card_.config);
     const double needed = per_pixel * image.width * image.height + per_tile_pixel * tile_pixels;
     if (needed <= static_cast<double>(memory_budget_)) return;
     fail(ErrorCode::too_large, "a ", image.width, "x", image.height, " image needs about ", std::ceil(needed / 0x1p20),
@@ -134,8 +136,7 @@ private:
     const Prediction<float> logits = predict_({to_tensor(device_, crop(image, left, top, width, height))},
                                               [&](const auto& inputs) { return network_->predict(inputs[0]); });
     const Calibration& c = card_.calibration;
-    TileResult tile{logits.score.item(),
-                    sigmoid(linear(logits.mask, c.map_slope, c.map_offset)).download(),
+    TileResult tile{logits.score.item(), sigmoid(linear(logits.mask, c.map_slope, c.map_offset)).download(),
                     logits.edges ? sigmoid(logits.edges).download() : std::vector<float>(), logits.features.download()};
     for (int level = 0; level < LabelTree::depth; ++level) {
       if (logits.classes[level]) tile.classes[level] = logits.classes[level].download();
@@ -166,7 +167,9 @@ std::vector<Detection> Detector::detect(std::span<const ImageView> images, const
   std::vector<Detection> results;
   DetectOptions each{.stop = options.stop};
   if (options.progress) {
-    each.progress = [&](double done) { options.progress((static_cast<double>(results.size()) + done) / std::ssize(images)); };
+    each.progress = [&](double done) {
+      options.progress((static_cast<double>(results.size()) + done) / std::ssize(images));
+    };
   }
   for (const ImageView& image : images) results.push_back(detect(image, each));
   return results;

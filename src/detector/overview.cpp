@@ -34,9 +34,11 @@ Image shrink(const ImageView& image, int factor) {
 void raise_to_overview(ProbabilityMap& map, const std::vector<float>& overview, int pitch, int factor) {
   const Index height = std::ssize(overview) / pitch;
   std::vector<Footprint<float>> columns(map.width());
-  for (int x = 0; x < map.width(); ++x) columns[x] = footprint<float>(Resampling::bilinear, x, pitch, Index{pitch} * factor);
+  for (int x = 0; x < map.width(); ++x)
+    columns[x] = footprint<float>(Resampling::bilinear, x, pitch, Index{pitch} * factor);
   const auto blend = [](const Footprint<float>& reads, const float* values, Index stride) {
-    return reads.first_weight * values[reads.first * stride] + reads.other_weight * values[(reads.first + reads.count - 1) * stride];
+    return reads.first_weight * values[reads.first * stride] +
+           reads.other_weight * values[(reads.first + reads.count - 1) * stride];
   };
   std::vector<float> line(pitch);
   for (int y = 0; y < map.height(); ++y) {

@@ -16,7 +16,8 @@ public:
     constexpr int step = Network<float>::side_multiple;
     const int count = padded_ <= longest ? 1 : (padded_ - overlap - 1) / (longest - overlap) + 1;
     length_ = static_cast<int>(Network<float>::padded((padded_ + Index{count - 1} * overlap + count - 1) / count));
-    for (Index i = 0; i < count; ++i) starts_.push_back(i == 0 ? 0 : (padded_ - length_) / step * i / (count - 1) * step);
+    for (Index i = 0; i < count; ++i)
+      starts_.push_back(i == 0 ? 0 : (padded_ - length_) / step * i / (count - 1) * step);
   }
 
   int count() const { return static_cast<int>(starts_.size()); }

@@ -30,7 +30,8 @@ double minimize(double low, double high, const Function& function) {
 
 double log_loss(const std::vector<Observation>& observations, double slope, double offset) {
   double loss = 0;
-  for (const auto& [logit, forged, weight] : observations) loss += weight * std::log1p(std::exp((forged ? -1 : 1) * (slope * logit + offset)));
+  for (const auto& [logit, forged, weight] : observations)
+    loss += weight * std::log1p(std::exp((forged ? -1 : 1) * (slope * logit + offset)));
   return loss;
 }
 
@@ -57,15 +58,20 @@ public:
       hit += counts[bin][1];
       marked += counts[bin][0] + counts[bin][1];
       if (hit > 0) f1_[bin] += weight * 2 * hit / (marked + forged);
-      for (const int side : {0, 1}) pixels_[bin][side] += weight * counts[bin][side] / static_cast<double>(map.pixel_count());
+      for (const int side : {0, 1})
+        pixels_[bin][side] += weight * counts[bin][side] / static_cast<double>(map.pixel_count());
     }
   }
 
   Calibration fit(Calibration calibration, double doubts) const {
-    const auto best_offset = [&](double slope) { return minimize(-20, 20, [&](double offset) { return log_loss(scores_, slope, offset); }); };
+    const auto best_offset = [&](double slope) {
+      return minimize(-20, 20, [&](double offset) { return log_loss(scores_, slope, offset); });
+    };
     const double slope = minimize(0.05, 4, [&](double trial) { return log_loss(scores_, trial, best_offset(trial)); });
     const double offset = best_offset(slope);
-    const auto score_at = [&](double logit) { return static_cast<float>(1 / (1 + std::exp(-slope * (logit + 1e-3) - offset))); };
+    const auto score_at = [&](double logit) {
+      return static_cast<float>(1 / (1 + std::exp(-slope * (logit + 1e-3) - offset)));
+    };
     calibration.score_slope = slope;
     calibration.score_offset = offset;
     calibration.forged_from = std::max(score_at(forged_from_), 0.5F);
@@ -76,7 +82,9 @@ public:
     const double threshold = bin_start(best - f1_.begin());
     std::vector<Observation> pixels;
     pixels.reserve(2 * logit_bins);
-    for (int i = 0; i < 2 * logit_bins; ++i) pixels.push_back({bin_start(i % logit_bins + 0.5) - threshold, i >= logit_bins, pixels_[i % logit_bins][i / logit_bins]});
+    for (int i = 0; i < 2 * logit_bins; ++i)
+      pixels.push_back(
+          {bin_start(i % logit_bins + 0.5) - threshold, i >= logit_bins, pixels_[i % logit_bins][i / logit_bins]});
     calibration.map_slope = minimize(0.2, 4, [&](double trial) { return log_loss(pixels, trial, 0); });
     calibration.map_offset = -calibration.map_slope * threshold;
     return calibration;
@@ -101,14 +109,17 @@ private:
 
 }  // namespace
 
-Calibration calibrate(DetectorOptions detector_options, const std::vector<std::vector<Example>>& datasets, const CalibrationOptions& options) {
+Calibration calibrate(DetectorOptions detector_options, const std::vector<std::vector<Example>>& datasets,
+                      const CalibrationOptions& options) {
   require(options.false_alarms >= 0 && options.false_alarms <= options.doubts && options.doubts < 1,
           "the share of false alarms must be at most that of doubts, which must be below 1");
   std::array<double, 2> datasets_with{};  // authentic images, and forged ones
   for (const auto& examples : datasets) {
-    for (const bool forged : {false, true}) datasets_with[forged] += std::ranges::count(examples, forged, &Example::forged) > 0;
+    for (const bool forged : {false, true})
+      datasets_with[forged] += std::ranges::count(examples, forged, &Example::forged) > 0;
   }
-  if (datasets_with[0] * datasets_with[1] == 0) fail(ErrorCode::bad_dataset, "calibration needs both forged and authentic images");
+  if (datasets_with[0] * datasets_with[1] == 0)
+    fail(ErrorCode::bad_dataset, "calibration needs both forged and authentic images");
 
   detector_options.raw = true;
   const Detector detector(detector_options);
@@ -119,15 +130,18 @@ Calibration calibrate(DetectorOptions detector_options, const std::vector<std::v
       for (const Example& example : examples) {
         const Image image = load_image(example.image);
         const Detection found = detector.detect(resave ? jpeg_round_trip(image, {.quality = 95}) : image);
-        const double weight = 1 / datasets_with[example.forged()] / (example.forged() ? forged_count : std::ssize(examples) - forged_count);
+        const double weight = 1 / datasets_with[example.forged()] /
+                              (example.forged() ? forged_count : std::ssize(examples) - forged_count);
         evidence.add_score(found.score, example.forged(), weight);
-        if (!resave && example.forged() && !example.mask.empty()) evidence.add_map(found.map, load_mask(example), weight);
+        if (!resave && example.forged() && !example.mask.empty())
+          evidence.add_map(found.map, load_mask(example), weight);
         if (options.progress) options.progress(++done / 2);
       }
       evidence.end_group(options.false_alarms);
     }
   }
-  return evidence.fit({.copy_probability = read_card(open_model(detector_options.model)).calibration.copy_probability}, options.doubts);
+  return evidence.fit({.copy_probability = read_card(open_model(detector_options.model)).calibration.copy_probability},
+                      options.doubts);
 }
 
 }  // namespace forgery

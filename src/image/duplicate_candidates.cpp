@@ -26,12 +26,12 @@ GreyImage row_codes(const GreyImage& luma) {
   std::vector<std::uint8_t> pairs(width);
   for (int y = 0; y + block <= height; ++y) {
     const std::uint8_t* in = luma.row(y);
-    std::int16_t *__restrict column = columns.data(), *__restrict below = sums.row(y % (block + 1));
+    std::int16_t* __restrict column = columns.data(), * __restrict below = sums.row(y % (block + 1));
     for (int x = 0; x < width; ++x) column[x] = in[x] + in[x + width] + in[x + 2 * width] + in[x + 3 * width];
     for (int x = 0; x + block <= width; ++x) below[x] = column[x] + column[x + 1] + column[x + 2] + column[x + 3];
     if (y < block) continue;
     const std::int16_t* here = sums.row((y - block) % (block + 1));
-    std::uint8_t *__restrict pair = pairs.data(), *__restrict code = codes.row(y - block);
+    std::uint8_t* __restrict pair = pairs.data(), * __restrict code = codes.row(y - block);
     for (int x = 0; x + 2 * block <= width; ++x) pair[x] = (here[x] > here[x + block]) + 2 * (here[x] > below[x]);
     for (int x = 0; x + patch <= width; ++x) {
       code[x] = pair[x] + 4 * pair[x + block] + 16 * pair[x + 2 * block] + 64 * pair[x + 3 * block];
@@ -41,16 +41,20 @@ GreyImage row_codes(const GreyImage& luma) {
 }
 
 void fingerprint_row(const GreyImage& codes, int y, std::vector<std::uint32_t>& prints) {
-  const std::uint8_t *a = codes.row(y), *b = codes.row(y + block), *c = codes.row(y + 2 * block), *d = codes.row(y + 3 * block);
+  const std::uint8_t *a = codes.row(y), *b = codes.row(y + block), *c = codes.row(y + 2 * block),
+                     *d = codes.row(y + 3 * block);
   std::uint32_t* __restrict out = prints.data();
-  for (std::size_t x = 0, end = prints.size(); x < end; ++x) out[x] = a[x] | b[x] << 8 | c[x] << 16 | std::uint32_t{d[x]} << 24;
+  for (std::size_t x = 0, end = prints.size(); x < end; ++x)
+    out[x] = a[x] | b[x] << 8 | c[x] << 16 | std::uint32_t{d[x]} << 24;
 }
 
 /// Fingerprints of grid patches. One that many share, as those of plain gradients are, says nothing and is dropped.
 class AnchorTable {
 public:
   explicit AnchorTable(std::size_t anchors)
-      : slots_(std::bit_ceil(2 * anchors + 2)), present_(slots_.size() / 4), shift_(64 - std::countr_zero(slots_.size() * 16)) {}
+      : slots_(std::bit_ceil(2 * anchors + 2)),
+        present_(slots_.size() / 4),
+        shift_(64 - std::countr_zero(slots_.size() * 16)) {}
 
   void insert(std::uint32_t print, Point where) {
     const std::uint64_t hash = hash_of(print);

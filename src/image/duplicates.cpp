@@ -16,7 +16,7 @@ namespace {
 
 constexpr int cell = Duplicate::cell_size;
 constexpr int window = 2 * cell;  // around a cell
-constexpr int reach = 3;  // in cells: the gaps that an area grows across
+constexpr int reach = 3;          // in cells: the gaps that an area grows across
 constexpr std::size_t least_cells = 32;
 
 GreyImage luma_of(const ImageView& image) {
@@ -39,7 +39,8 @@ public:
   int difference(Point at, Point shift) const {
     const int x = std::clamp(at.x * cell - cell / 2, 0, luma_.width() - window);
     const int y = std::clamp(at.y * cell - cell / 2, 0, luma_.height() - window);
-    if (std::min(x + shift.x, y + shift.y) < 0 || x + shift.x + window > luma_.width() || y + shift.y + window > luma_.height()) {
+    if (std::min(x + shift.x, y + shift.y) < 0 || x + shift.x + window > luma_.width() ||
+        y + shift.y + window > luma_.height()) {
       return INT_MAX;
     }
     int sum = 0;
@@ -67,7 +68,8 @@ public:
   int flat_pixels(Point at) const {
     int count = 0;
     for (int y = at.y * cell; y < (at.y + 1) * cell; ++y) {
-      for (int x = at.x * cell; x < (at.x + 1) * cell; ++x) count += luma_.at(x, y) == luma_.at(std::min(x + 1, luma_.width() - 1), y);
+      for (int x = at.x * cell; x < (at.x + 1) * cell; ++x)
+        count += luma_.at(x, y) == luma_.at(std::min(x + 1, luma_.width() - 1), y);
     }
     return count;
   }
@@ -83,7 +85,8 @@ GreyImage spread(const GreyImage& cells, std::uint8_t value, int radius) {
     for (int x = 0; x < cells.width(); ++x) {
       if (cells.at(x, y) != value) continue;
       for (int row = std::max(y - radius, 0); row <= std::min(y + radius, cells.height() - 1); ++row) {
-        std::fill(result.row(row) + std::max(x - radius, 0), result.row(row) + std::min(x + radius + 1, cells.width()), value);
+        std::fill(result.row(row) + std::max(x - radius, 0), result.row(row) + std::min(x + radius + 1, cells.width()),
+                  value);
       }
     }
   }
@@ -93,7 +96,9 @@ GreyImage spread(const GreyImage& cells, std::uint8_t value, int radius) {
 class Search {
 public:
   explicit Search(const GreyImage& luma)
-      : matcher_(luma), visitor_(luma.width() / cell, luma.height() / cell), budget_(2 * visitor_.pixel_count() + 20'000) {}
+      : matcher_(luma),
+        visitor_(luma.width() / cell, luma.height() / cell),
+        budget_(2 * visitor_.pixel_count() + 20'000) {}
 
   std::vector<Duplicate> run(const std::vector<Candidate>& candidates) {
     std::vector<Duplicate> found;
@@ -140,7 +145,8 @@ private:
     std::vector<Point> others{{2 * shift.x, 2 * shift.y}, {-shift.x, -shift.y}};
     for (std::size_t i = 0; i < std::min<std::size_t>(candidates.size(), 12); ++i) {
       const Point other = candidates[i].shift;
-      if (std::max(std::abs(other.x - shift.x), std::abs(other.y - shift.y)) > cell) others.insert(others.end(), {other, {-other.x, -other.y}});
+      if (std::max(std::abs(other.x - shift.x), std::abs(other.y - shift.y)) > cell)
+        others.insert(others.end(), {other, {-other.x, -other.y}});
     }
     constexpr std::size_t trials = 16;
     std::size_t ambiguous = 0;

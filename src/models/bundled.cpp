@@ -2,9 +2,9 @@
 
 #include <forgery/models/model_file.hpp>
 
-#define FORGERY_EMBED(name, path)                                                              \
+#define FORGERY_EMBED(name, path)                                                                        \
   asm(".pushsection .rodata\n.balign 64\nforgery_" #name "_begin:\n.incbin \"" path "\"\nforgery_" #name \
-      "_end:\n.popsection");                                                                   \
+      "_end:\n.popsection");                                                                             \
   extern "C" [[gnu::visibility("hidden")]] const char forgery_##name##_begin[], forgery_##name##_end[]
 
 #ifdef FORGERY_EDGE_MODEL

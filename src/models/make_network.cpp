@@ -18,7 +18,8 @@ std::unique_ptr<Network<float>> build(const HpuConfig& config) {
 
 std::unique_ptr<Network<float>> make_network(const NetworkConfig& config, Precision precision) {
   require(precision != Precision::automatic, "make_network: resolve() the precision first");
-  return std::visit([&](const auto& c) { return precision == Precision::bf16 ? build<bf16>(c) : build<float>(c); }, config);
+  return std::visit([&](const auto& c) { return precision == Precision::bf16 ? build<bf16>(c) : build<float>(c); },
+                    config);
 }
 
 }  // namespace forgery

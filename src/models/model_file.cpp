@@ -14,8 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EdgeConfig, depths, widths, deco
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HpuConfig, width, blocks, stem_stride, labels, dice, rgb, noise,
                                                 frequency, dual_attention, threshold_cbam, edge_loss, detection_loss,
                                                 localization_loss, branches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, map_slope, map_offset, score_slope, score_offset, inconclusive_from,
-                                   forged_from, copy_probability)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, map_slope, map_offset, score_slope, score_offset,
+                                                inconclusive_from, forged_from, copy_probability)
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -111,7 +111,8 @@ NetworkConfig config_from_json(std::string_view architecture, std::string_view t
 NetworkConfig with_setting(const NetworkConfig& config, std::string_view setting) {
   const auto equals = setting.find('=');
   const json value = json::parse(setting.substr(equals + 1), nullptr, false);
-  require(equals != std::string_view::npos && !value.is_discarded(), "expected a setting as NAME=VALUE, got '", setting, "'");
+  require(equals != std::string_view::npos && !value.is_discarded(), "expected a setting as NAME=VALUE, got '", setting,
+          "'");
   json fields = json::parse(to_json(config));
   fields[std::string(setting.substr(0, equals))] = value;
   return config_from_json(architecture_of(config), fields.dump(-1, ' ', false, json::error_handler_t::replace));

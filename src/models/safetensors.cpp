@@ -22,11 +22,16 @@ std::size_t size_of(StoredType type) { return type_sizes[static_cast<int>(type)]
 template <class Visit>
 void with_stored_type(StoredType type, Visit&& visit) {
   switch (type) {
-    case StoredType::f16: return visit(Eigen::half());
-    case StoredType::bf16: return visit(bf16());
-    case StoredType::f32: return visit(float());
-    case StoredType::f64: return visit(double());
-    case StoredType::i64: return visit(std::int64_t());
+    case StoredType::f16:
+      return visit(Eigen::half());
+    case StoredType::bf16:
+      return visit(bf16());
+    case StoredType::f32:
+      return visit(0.0F);
+    case StoredType::f64:
+      return visit(0.0);
+    case StoredType::i64:
+      return visit(std::int64_t{0});
   }
 }
 
@@ -57,7 +62,8 @@ void TensorFile::parse() try {
   std::uint64_t length = 0;
   require(bytes_.size() > sizeof length && bytes_[sizeof length] == '{', "it does not start as one");
   std::memcpy(&length, bytes_.data(), sizeof length);
-  require(length <= std::min<std::uint64_t>(bytes_.size() - sizeof length, max_header_bytes), "its header is cut short");
+  require(length <= std::min<std::uint64_t>(bytes_.size() - sizeof length, max_header_bytes),
+          "its header is cut short");
   const auto shallow = [](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
     require(depth <= 3, "its header is nested too deeply");
     return true;

@@ -15,11 +15,13 @@ Batch make_batch(const Device& device, std::span<const Sample> samples) {
   for (Index first = 0; const Sample& sample : samples) {
     forged.push_back(sample.label == "real" ? 0 : 1);
     if (!sample.mask.empty()) {
-      require(sample.mask.width() == width && sample.mask.height() == height, "make_batch: a mask has another size than its image");
+      require(sample.mask.width() == width && sample.mask.height() == height,
+              "make_batch: a mask has another size than its image");
       std::ranges::transform(sample.mask.samples(), &mask[first], [](std::uint8_t level) { return level > 127; });
     }
     const bool mask_is_known = !sample.mask.empty() || sample.label == "real";
-    for (Index y = 0; mask_is_known && y < sample.valid_height; ++y) std::fill_n(&weight[first + y * width], sample.valid_width, 1);
+    for (Index y = 0; mask_is_known && y < sample.valid_height; ++y)
+      std::fill_n(&weight[first + y * width], sample.valid_width, 1);
     first += height * width;
   }
   batch.targets = {Tensor<float>(device, shape, mask), Tensor<float>(device, {shape[0], 1, 1, 1}, forged)};

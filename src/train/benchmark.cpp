@@ -58,7 +58,8 @@ BenchmarkResult benchmark_network(const BenchmarkOptions& options) {
   require(options.size > 0 && options.batch > 0 && options.repeats > 0, "size, batch and repeats must be positive");
   require(!options.train || options.batch > 1, "a training batch needs two images or more");
   const Device device = open_device(options.device, options.threads);
-  BenchmarkResult result{.precision = resolve(options.precision, *device), .backend = device->name(), .threads = device->threads()};
+  BenchmarkResult result{
+      .precision = resolve(options.precision, *device), .backend = device->name(), .threads = device->threads()};
 
   constexpr int warm_up = 3;
   std::vector<double> times(warm_up + options.repeats);

@@ -24,7 +24,8 @@ struct Checkpoint {
   Network<float>& model;    ///< The average of the weights, which is what a run delivers.
   Network<float>& learner;  ///< The weights that the optimizer moves.
 
-  void write(const std::filesystem::path& path, const ModelCard& card, const AdamW<float>& optimizer, const RunState& state) const;
+  void write(const std::filesystem::path& path, const ModelCard& card, const AdamW<float>& optimizer,
+             const RunState& state) const;
   /// The optimizer must have been made after read_weights().
   void read_weights(const TensorFile& file, const Device& device) const;
   static RunState read_progress(const TensorFile& file, AdamW<float>& optimizer);

@@ -22,10 +22,10 @@ SamplerOptions sampling(const TrainOptions& options, std::vector<Example> exampl
 std::string digest_of(const SamplerOptions& sampled) {
   std::string digest;
   for (const Example& example : sampled.examples) {
-    digest = sha256_hex(digest + example.image.filename().string() + '/' + example.mask.filename().string() + '/' +
-                        example.label + std::to_string(static_cast<int>(example.mask_style)));
+    digest += example.image.filename().string() + '/' + example.mask.filename().string() + '/';
+    digest = sha256_hex(digest.append(example.label).append(std::to_string(static_cast<int>(example.mask_style))));
   }
-  for (const GeneratedSource& source : sampled.generated) digest = sha256_hex(digest + source.label);
+  for (const GeneratedSource& source : sampled.generated) digest = sha256_hex(digest.append(source.label));
   return digest.substr(0, 12);
 }
 

@@ -31,7 +31,8 @@ TEST_CASE("impossible shapes and devices are errors") {
   const Device device = cpu_device();
   test::check_error(ErrorCode::invalid_argument, "[2, 0]", [] { Shape{2, 0}.count(); });
   test::check_error(ErrorCode::invalid_argument, "no tensor", [] { Shape{1 << 30, 1 << 30, 1 << 30}.count(); });
-  test::check_error(ErrorCode::invalid_argument, "3 values for the shape [2]", [&] { Tensor<float>(device, {2}, std::vector<float>(3)).size(); });
+  test::check_error(ErrorCode::invalid_argument, "3 values for the shape [2]",
+                    [&] { Tensor<float>(device, {2}, std::vector<float>(3)).size(); });
   test::check_error(ErrorCode::invalid_argument, "no kernels", [&] { full<double>(device, {2}, 1); });
   test::check_error(ErrorCode::invalid_argument, "unknown device 'cuda:x'", [] { open_device("cuda:x"); });
   test::check_error(ErrorCode::device_unavailable, "cuda", [] { open_device("cuda"); });

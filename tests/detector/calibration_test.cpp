@@ -9,13 +9,15 @@ using namespace forgery;
 
 TEST_CASE("calibration holds false alarms to their share, and needs both classes") {
   const test::TemporaryFolder folder;
-  const Sampler sampler({.photos = {test::source_path("examples/photos/original.jpg")}, .crop = 64, .authentic_share = 0.6});
+  const Sampler sampler(
+      {.photos = {test::source_path("examples/photos/original.jpg")}, .crop = 64, .authentic_share = 0.6});
   std::vector<Example> examples;
   for (int i = 0; i < 40; ++i) {
     const Sample sample = sampler.draw(i);
     Example& example = examples.emplace_back(Example{folder / (std::to_string(i) + ".png"), {}, sample.label});
     write_file(example.image, encode_png(sample.image));
-    if (example.forged()) write_file(example.mask = folder / (std::to_string(i) + "-mask.png"), encode_png(sample.mask));
+    if (example.forged())
+      write_file(example.mask = folder / (std::to_string(i) + "-mask.png"), encode_png(sample.mask));
   }
   const TensorFile file = open_model("edge");
   ModelCard card = read_card(file);

@@ -116,7 +116,8 @@ TEST_CASE("the overview is the photo's block means, and raises the map where it 
 
 TEST_CASE("more of the same photo does not score higher") {
   const Detector detector(small_model());
-  CHECK(detector.detect(Image(900, 600, 90)).score == doctest::Approx(detector.detect(Image(256, 224, 90)).score).epsilon(0.01));
+  CHECK(detector.detect(Image(900, 600, 90)).score ==
+        doctest::Approx(detector.detect(Image(256, 224, 90)).score).epsilon(0.01));
 }
 
 TEST_CASE("the answer is the same whatever the budget, the view or the number of threads") {
@@ -127,7 +128,8 @@ TEST_CASE("the answer is the same whatever the budget, the view or the number of
   options.memory_budget = 16 << 20;
   std::vector<std::uint8_t> bgra(1300 * 270);  // bottom-up rows with gaps
   for (int y = 0; y < 270; ++y) {
-    for (int x = 0; x < 300; ++x) std::reverse_copy(photo.row(y) + 3 * x, photo.row(y) + 3 * x + 3, &bgra[(269 - y) * 1300 + 4 * x]);
+    for (int x = 0; x < 300; ++x)
+      std::reverse_copy(photo.row(y) + 3 * x, photo.row(y) + 3 * x + 3, &bgra[(269 - y) * 1300 + 4 * x]);
   }
   const Detection found = Detector(options).detect({&bgra[269 * 1300], 300, 270, -1300, PixelFormat::bgra});
   CHECK(found.score == expected.score);
@@ -164,7 +166,8 @@ TEST_CASE("verdict, score, map and regions agree under any calibration") {
   const test::TemporaryFolder folder;
   const auto network = load_network(open_model(small_model().model), cpu_device(), Precision::f32);
   const auto detect = [&](float map_offset, float score_offset, bool raw = false) {
-    save_model(*network, {test::small_edge_config, 256, {.map_offset = map_offset, .score_offset = score_offset}}, folder / "model");
+    save_model(*network, {test::small_edge_config, 256, {.map_offset = map_offset, .score_offset = score_offset}},
+               folder / "model");
     return Detector({.model = folder / "model", .raw = raw}).detect(Image(40, 30, 99));
   };
   const Detection sure = detect(9, 9), nothing_to_show = detect(-9, 9), low_score = detect(9, -9);
@@ -185,7 +188,8 @@ TEST_CASE("memory stays flat over 10,000 calls of mixed sizes") {
   const Image photo = sample_photo("forged.jpg");
   Random random(1);
   const auto bytes_after = [&](int calls) {
-    for (int i = 0; i < calls; ++i) detector.detect({photo.row(0), random.integer(1, 96), random.integer(1, 64), 3 * photo.width()});
+    for (int i = 0; i < calls; ++i)
+      detector.detect({photo.row(0), random.integer(1, 96), random.integer(1, 64), 3 * photo.width()});
     return mallinfo2().uordblks + mallinfo2().hblkhd;
   };
   const std::size_t early = bytes_after(500);
@@ -196,6 +200,8 @@ TEST_CASE("memory stays flat over 10,000 calls of mixed sizes") {
 TEST_CASE("a missing or damaged model is an error that names the file") {
   const test::TemporaryFolder folder;
   write_file(folder / "cut.safetensors", read_file(small_model().model).substr(0, 30'000));
-  test::check_error(ErrorCode::io, "absent.safetensors", [&] { Detector({.model = folder / "absent.safetensors"}).model(); });
-  test::check_error(ErrorCode::bad_model, "cut.safetensors", [&] { Detector({.model = folder / "cut.safetensors"}).model(); });
+  test::check_error(ErrorCode::io, "absent.safetensors",
+                    [&] { Detector({.model = folder / "absent.safetensors"}).model(); });
+  test::check_error(ErrorCode::bad_model, "cut.safetensors",
+                    [&] { Detector({.model = folder / "cut.safetensors"}).model(); });
 }

@@ -22,7 +22,8 @@ std::string with_header_change(std::string bytes, std::string_view from, std::st
 }  // namespace
 
 TEST_CASE("the presets have as many parameters as PyTorch's networks") {
-  for (const auto& [name, expected] : {std::pair("edge:atto", 4'126'271), {"edge:tiny", 37'346'631}, {"edge:base", 121'887'239}}) {
+  for (const auto& [name, expected] :
+       {std::pair("edge:atto", 4'126'271), {"edge:tiny", 37'346'631}, {"edge:base", 121'887'239}}) {
     Index count = 0;
     for (const auto& parameter : make_network(preset(name), Precision::f32)->parameters()) {
       count += parameter.trainable() ? parameter.shape.count() : 0;
@@ -30,7 +31,8 @@ TEST_CASE("the presets have as many parameters as PyTorch's networks") {
     CHECK(count == expected);
   }
   test::check_error(ErrorCode::invalid_argument, "there are edge:atto", [] { preset("edge:nano"); });
-  test::check_error(ErrorCode::invalid_argument, "no setting is called depth", [] { with_setting(preset("edge:atto"), "depth=3"); });
+  test::check_error(ErrorCode::invalid_argument, "no setting is called depth",
+                    [] { with_setting(preset("edge:atto"), "depth=3"); });
   CHECK(std::get<EdgeConfig>(with_setting(preset("edge:atto"), "depths=[1,2,3,4]")).depths[3] == 4);
 }
 
@@ -44,7 +46,8 @@ TEST_CASE("saved weights are byte for byte those that PyTorch wrote, under the s
   const TensorFile ours("ours", bytes);
   for (const auto& [name, entry] : theirs.entries()) {
     const std::string group = name.substr(0, name.find('.'));
-    if (group == "input" || group == "frozen" || group == "training" || group == "gradient" || group == "after") continue;
+    if (group == "input" || group == "frozen" || group == "training" || group == "gradient" || group == "after")
+      continue;
     CHECK_MESSAGE((ours.entry(name, entry.shape).bytes == entry.bytes), name);
   }
 }
@@ -60,7 +63,8 @@ TEST_CASE("a model file keeps its card, and a damaged one is an error that names
   const Device device = cpu_device();
   const auto refused = [&](std::string_view words, const std::string& bytes) {
     for (const std::string_view expected : {words, std::string_view("some.safetensors: ")}) {
-      test::check_error(ErrorCode::bad_model, expected, [&] { load_network(TensorFile("some.safetensors", bytes), device, Precision::f32); });
+      test::check_error(ErrorCode::bad_model, expected,
+                        [&] { load_network(TensorFile("some.safetensors", bytes), device, Precision::f32); });
     }
   };
   refused("does not start as one", "");

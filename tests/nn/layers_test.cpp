@@ -55,7 +55,9 @@ TEST_CASE("each block is a layer that works on its own") {
   check_learns(Meac<float>(4, 3), {2, 8, 6, 1}, [](auto& layer, auto input) {
     return layer.forward(input({2, 8, 6, 4}), input({2, 8, 6, 3})).logits;
   });
-  check_learns(PyramidPooling<float>(4, 2), {2, 8, 6, 2}, [](auto& layer, auto input) { return layer.forward({input({2, 8, 6, 4})}).back(); });
+  check_learns(PyramidPooling<float>(4, 2), {2, 8, 6, 2}, [](auto& layer, auto input) {
+    return layer.forward({input({2, 8, 6, 4})}).back();
+  });
   check_learns(FeaturePyramid<float>({4}, 2), {2, 8, 6, 2}, [](auto& layer, auto input) {
     return layer.forward(std::vector<Sources<float>>{{input({2, 8, 6, 4})}}, input({2, 4, 3, 2}));
   });
@@ -101,7 +103,9 @@ TEST_CASE("AdamW follows its equations on every back end, with clipping, groups 
   for (const Device& device : devices) {
     Linear<float> layer(3, 7);
     layer.set_parameters(device, [](const auto& parameter) { return std::vector<float>(parameter.shape.count(), 2); });
-    AdamW<float> optimizer(layer, {.decay = 0.5, .decay_vectors = false, .max_gradient_norm = 7, .slow_prefix = "bias", .slow_share = 0.1});
+    AdamW<float> optimizer(
+        layer,
+        {.decay = 0.5, .decay_vectors = false, .max_gradient_norm = 7, .slow_prefix = "bias", .slow_share = 0.1});
     double weight = 2, bias = 2, mean = 0, variance = 0;
     for (int step = 1; step <= 3; ++step) {
       fill(optimizer.gradients(), 0);

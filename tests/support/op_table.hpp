@@ -20,15 +20,11 @@ public:
 
   Inputs(Device on, const Shape& size) : device(std::move(on)), shape(size), c(size[3]) {}
 
-  Tensor<T> map(const Shape& size, double low = -2, double high = 2) {
-    return input<T>(size, low, high);
-  }
+  Tensor<T> map(const Shape& size, double low = -2, double high = 2) { return input<T>(size, low, high); }
   Tensor<T> map() { return map(shape); }
   Tensor<T> map(Index channels) { return map(shape.with(3, channels)); }
   Tensor<T> positive() { return map(shape, 0.25, 3); }
-  Tensor<R> real(const Shape& size, double low = -1, double high = 1) {
-    return input<R>(size, low, high);
-  }
+  Tensor<R> real(const Shape& size, double low = -1, double high = 1) { return input<R>(size, low, high); }
   Tensor<R> weight(Index size, Index inputs, Index outputs) {
     const double bound = 1 / std::sqrt(static_cast<double>(size * size * inputs));
     return real({size, size, inputs, outputs}, -bound, bound);
@@ -69,8 +65,11 @@ struct OpRow {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 /// INPUTS is a parenthesized capture list that draws from `in`.
-#define FORGERY_ROW(NAME, INPUTS, ...) \
-  OpRow<T> { NAME, [](Inputs<T>& in) -> typename OpRow<T>::Op { return [FORGERY_BARE INPUTS] { return cast<T>(__VA_ARGS__); }; } }
+#define FORGERY_ROW(NAME, INPUTS, ...)                                                                                \
+  OpRow<T> {                                                                                                          \
+    NAME,                                                                                                             \
+        [](Inputs<T>& in) -> typename OpRow<T>::Op { return [FORGERY_BARE INPUTS] { return cast<T>(__VA_ARGS__); }; } \
+  }
 #define FORGERY_BARE(...) __VA_ARGS__
 // NOLINTEND(bugprone-macro-parentheses)
 

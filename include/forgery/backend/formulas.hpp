@@ -23,48 +23,73 @@ enum class Formula {
   add,  ///< alpha a + beta b
   multiply,
   divide,
-  gate,           ///< a sigmoid(b)
+  gate,             ///< a sigmoid(b)
   exp_difference,   ///< exp(a - b)
   relu_difference,  ///< a - b, or 0 if that is less
-  greater,        ///< 1 where a > b, else 0
-  equal,          ///< 1 where a = b, else 0
-  relu_slope,     ///< a times ReLU's slope where it gave b
-  gelu_slope,     ///< a times GELU's slope at b
-  sigmoid_slope,  ///< a times the sigmoid's slope where it gave b
-  sqrt_slope,     ///< a times the square root's slope where it gave b, and 0 at 0
+  greater,          ///< 1 where a > b, else 0
+  equal,            ///< 1 where a = b, else 0
+  relu_slope,       ///< a times ReLU's slope where it gave b
+  gelu_slope,       ///< a times GELU's slope at b
+  sigmoid_slope,    ///< a times the sigmoid's slope where it gave b
+  sqrt_slope,       ///< a times the square root's slope where it gave b, and 0 at 0
 };
 inline constexpr int formula_count = static_cast<int>(Formula::sqrt_slope) + 1;
 
 /// `Value` is a number or a vector of them. `Math` has its exp, log, sqrt, normal_cdf and normal_density.
 template <class Math, class Value>
-FORGERY_INLINE Value evaluate(Formula formula, Value a, Value b = Value(), Value alpha = Value(), Value beta = Value()) {
+FORGERY_INLINE Value evaluate(Formula formula, Value a, Value b = Value(), Value alpha = Value(),
+                              Value beta = Value()) {
   const Value zero{};
   const Value one = zero + 1;
   switch (formula) {
-    case Formula::constant: return alpha;
-    case Formula::linear: return alpha * a + beta;
-    case Formula::clamp: return a < alpha ? alpha : a > beta ? beta : a;
-    case Formula::abs: return a < zero ? -a : a;
-    case Formula::sign: return a < zero ? -one : a > zero ? one : zero;
-    case Formula::sqrt: return Math::sqrt(a);
-    case Formula::exp: return Math::exp(a);
-    case Formula::log: return Math::log(a);
-    case Formula::relu: return a < zero ? zero : a;
-    case Formula::gelu: return a * Math::normal_cdf(a);
-    case Formula::sigmoid: return one / (one + Math::exp(-a));
-    case Formula::softplus: return (a < zero ? zero : a) + Math::log(one + Math::exp(a < zero ? a : -a));
-    case Formula::add: return alpha * a + beta * b;
-    case Formula::multiply: return a * b;
-    case Formula::divide: return a / b;
-    case Formula::gate: return a / (one + Math::exp(-b));
-    case Formula::exp_difference: return Math::exp(a - b);
-    case Formula::relu_difference: return a < b ? zero : a - b;
-    case Formula::greater: return a > b ? one : zero;
-    case Formula::equal: return a == b ? one : zero;
-    case Formula::relu_slope: return b > zero ? a : zero;
-    case Formula::gelu_slope: return a * (Math::normal_cdf(b) + b * Math::normal_density(b));
-    case Formula::sigmoid_slope: return a * b * (one - b);
-    case Formula::sqrt_slope: return b > zero ? a / (b + b) : zero;
+    case Formula::constant:
+      return alpha;
+    case Formula::linear:
+      return alpha * a + beta;
+    case Formula::clamp:
+      return a < alpha ? alpha : a > beta ? beta : a;
+    case Formula::abs:
+      return a < zero ? -a : a;
+    case Formula::sign:
+      return a < zero ? -one : a > zero ? one : zero;
+    case Formula::sqrt:
+      return Math::sqrt(a);
+    case Formula::exp:
+      return Math::exp(a);
+    case Formula::log:
+      return Math::log(a);
+    case Formula::relu:
+      return a < zero ? zero : a;
+    case Formula::gelu:
+      return a * Math::normal_cdf(a);
+    case Formula::sigmoid:
+      return one / (one + Math::exp(-a));
+    case Formula::softplus:
+      return (a < zero ? zero : a) + Math::log(one + Math::exp(a < zero ? a : -a));
+    case Formula::add:
+      return alpha * a + beta * b;
+    case Formula::multiply:
+      return a * b;
+    case Formula::divide:
+      return a / b;
+    case Formula::gate:
+      return a / (one + Math::exp(-b));
+    case Formula::exp_difference:
+      return Math::exp(a - b);
+    case Formula::relu_difference:
+      return a < b ? zero : a - b;
+    case Formula::greater:
+      return a > b ? one : zero;
+    case Formula::equal:
+      return a == b ? one : zero;
+    case Formula::relu_slope:
+      return b > zero ? a : zero;
+    case Formula::gelu_slope:
+      return a * (Math::normal_cdf(b) + b * Math::normal_density(b));
+    case Formula::sigmoid_slope:
+      return a * b * (one - b);
+    case Formula::sqrt_slope:
+      return b > zero ? a / (b + b) : zero;
   }
   return zero;
 }

@@ -291,11 +291,10 @@ struct Table : Entry<Launches<T>>... {
 }  // namespace kernel
 
 template <class T>
-struct KernelTable
-    : kernel::Table<T, kernel::Map, kernel::Narrow, kernel::Widen, kernel::Reduce, kernel::ChannelSums,
-                    kernel::ChannelAffine, kernel::PackWeights, kernel::Conv, kernel::ConvWeightGradient,
-                    kernel::Unfold, kernel::Depthwise, kernel::DepthwiseWeightGradient, kernel::LayerNorm,
-                    kernel::LayerNormGradient, kernel::Resample, kernel::FixedFilter, kernel::Rarity,
-                    kernel::ExternalAttention, kernel::AdamW> {};
+struct KernelTable : kernel::Table<T, kernel::Map, kernel::Narrow, kernel::Widen, kernel::Reduce, kernel::ChannelSums,
+                                   kernel::ChannelAffine, kernel::PackWeights, kernel::Conv, kernel::ConvWeightGradient,
+                                   kernel::Unfold, kernel::Depthwise, kernel::DepthwiseWeightGradient,
+                                   kernel::LayerNorm, kernel::LayerNormGradient, kernel::Resample, kernel::FixedFilter,
+                                   kernel::Rarity, kernel::ExternalAttention, kernel::AdamW> {};
 
 }  // namespace forgery

@@ -31,7 +31,8 @@ public:
     this->add_child("decoder", decoder_);
     this->add_child("score", score_);
     if (config.noise_width > 0) this->add_child("noise", noise_.emplace(config.noise_width, config.widths[0]));
-    if (config.spectrum_width > 0) this->add_child("spectrum", spectrum_.emplace(config.spectrum_width, config.widths[1]));
+    if (config.spectrum_width > 0)
+      this->add_child("spectrum", spectrum_.emplace(config.spectrum_width, config.widths[1]));
   }
 
   Output forward(const Tensor<R>& images) const {

@@ -26,7 +26,8 @@ struct Targets {
   std::vector<std::string> labels;
 };
 
-/// What the Detector and the Trainer need from a network. Images are RGB in [0, 1], with sides that are multiples of 32.
+/// What the Detector and the Trainer need from a network. Images are RGB in [0, 1], with sides that are multiples
+/// of 32.
 template <class R>
 class Network : public BasicModule<R> {
 public:
@@ -45,8 +46,9 @@ public:
 protected:
   static void check_images(std::string_view network, const Tensor<R>& images) {
     const kernel::Extent extent = extent_of(network, images);
-    require(channels_of(images) == 3 && extent.height % side_multiple == 0 && extent.width % side_multiple == 0, network,
-            ": expected RGB images with sides that are multiples of ", side_multiple, ", got ", images.shape());
+    require(channels_of(images) == 3 && extent.height % side_multiple == 0 && extent.width % side_multiple == 0,
+            network, ": expected RGB images with sides that are multiples of ", side_multiple, ", got ",
+            images.shape());
   }
 };
 

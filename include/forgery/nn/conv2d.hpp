@@ -21,8 +21,8 @@ template <class T>
 class Conv2d : public Module<T> {
 public:
   explicit Conv2d(const ConvConfig& config, ParameterKind kind = ParameterKind::conv) : config_(config) {
-    require(config.stride > 1 ? config.coarse.empty() : config.stride == 1 && config.size % 2 == 1,
-            "Conv2d: size ", config.size, " does not go with stride ", config.stride);
+    require(config.stride > 1 ? config.coarse.empty() : config.stride == 1 && config.size % 2 == 1, "Conv2d: size ",
+            config.size, " does not go with stride ", config.stride);
     const Shape shape{config.size, config.size, config.inputs, config.outputs};
     const double bound = config.deviation > 0 ? 0 : 1 / std::sqrt(static_cast<double>(shape.count(0, 3)));
     this->add_parameter({"weight", &weight, shape, kind, {0, bound, config.deviation}});
@@ -37,7 +37,8 @@ public:
   Tensor<T> forward(const Sources<T>& sources, const Epilogue<T>& epilogue = {}) const {
     if (config_.stride == 1) return pyramid_conv(sources, weights(), epilogue);
     const Tensor<T> x = concatenate(sources);
-    require(channels_of(x) == config_.inputs, "conv: the input ", x.shape(), " does not fit the weight ", weight.shape());
+    require(channels_of(x) == config_.inputs, "conv: the input ", x.shape(), " does not fit the weight ",
+            weight.shape());
     const int padding = config_.size % 2 == 1 ? config_.size / 2 : 0;
     return pyramid_conv({unfold(x, config_.size, config_.stride, padding)}, weights(), epilogue);
   }

@@ -14,7 +14,8 @@ inline constexpr ConvNormOptions faint_hint{.relu = false, .first_weight = 0.1};
 template <class T>
 class NoiseBranch : public Module<T> {
 public:
-  NoiseBranch(int width, int outputs) : first_({36, width}), middle_({width, width, 3}), last_({width, outputs, 2, 2}, faint_hint) {
+  NoiseBranch(int width, int outputs)
+      : first_({36, width}), middle_({width, width, 3}), last_({width, outputs, 2, 2}, faint_hint) {
     this->add_child("first", first_);
     this->add_child("middle", middle_);
     this->add_child("last", last_);
@@ -56,12 +57,14 @@ private:
     std::array<double, 64> basis{};
     for (int i = 0; i < 64; ++i) {
       const int position = i / 8, frequency = i % 8;
-      basis[i] = frequency == 0 ? std::sqrt(0.125) : std::cos((2 * position + 1) * frequency * std::numbers::pi / 16) / 2;
+      basis[i] =
+          frequency == 0 ? std::sqrt(0.125) : std::cos((2 * position + 1) * frequency * std::numbers::pi / 16) / 2;
     }
     std::vector<R> weight, bias(64);
     for (int pixel = 0; pixel < 64; ++pixel) {
       for (const double luma : {0.299, 0.587, 0.114}) {
-        for (int f = 0; f < 64; ++f) weight.push_back(255 * luma * basis[pixel / 8 * 8 + f / 8] * basis[pixel % 8 * 8 + f % 8]);
+        for (int f = 0; f < 64; ++f)
+          weight.push_back(255 * luma * basis[pixel / 8 * 8 + f / 8] * basis[pixel % 8 * 8 + f % 8]);
       }
     }
     bias[0] = -8 * 128;

@@ -40,7 +40,9 @@ class FeaturePyramid : public Module<T> {
 public:
   /// `inputs` has the channels of the finer maps, finest first.
   FeaturePyramid(const std::vector<int>& inputs, int width)
-      : fusion_({.inputs = static_cast<int>(inputs.size() + 1) * width, .outputs = width, .size = 3,
+      : fusion_({.inputs = static_cast<int>(inputs.size() + 1) * width,
+                 .outputs = width,
+                 .size = 3,
                  .coarse = std::vector<int>(inputs.size(), width)}) {
     for (const int channels : inputs) this->append_child("lateral_convs", laterals_, ConvConfig{channels, width});
     while (smoothers_.size() < inputs.size()) this->append_child("fpn_convs", smoothers_, ConvConfig{width, width, 3});

@@ -45,7 +45,7 @@ Tensor<T> soft_threshold(const Tensor<T>& x, const Tensor<T>& threshold) {
   Tensor<T> out = map("soft_threshold", Formula::relu_difference, x, threshold);
   if (recording(x, threshold)) {
     on_backward(out, [dx = GradientOf(x), dt = GradientOf(threshold), y = out.detached()](const Tensor<T>& g) {
-      const Tensor<T> passed = map("soft_threshold", Formula::relu_slope, g, y);
+      Tensor<T> passed = map("soft_threshold", Formula::relu_slope, g, y);
       if (dt) dt.add(-sum_to(passed, dt.shape()));
       detail::add_broadcast(dx, [&] { return passed; });
     });

@@ -33,8 +33,12 @@ Tensor<T> depthwise_conv(const Tensor<T>& x, const Tensor<Real<T>>& weight, cons
       }
       GradientOf(x).add_fused([&](const Tensor<T>& addend) {
         Tensor<T> dx(g.device(), g.shape());
-        launch(g.device(), kernel::Depthwise<T>{.extent = extent, .channels = channels, .in = g.data(),
-                                                .weight = weight.data(), .flipped = true, .addend = addend.data(),
+        launch(g.device(), kernel::Depthwise<T>{.extent = extent,
+                                                .channels = channels,
+                                                .in = g.data(),
+                                                .weight = weight.data(),
+                                                .flipped = true,
+                                                .addend = addend.data(),
                                                 .out = dx.data()});
         return dx;
       });

@@ -92,7 +92,9 @@ Tensor<T> conv_input_gradient(const ConvWeights<T>& weights, const Tensor<T>& g,
   const Tensor<std::byte> packed = weights.pack(true, first, count);
   Tensor<T> out(g.device(), g.shape().with(-1, count));
   launch(g.device(), kernel::Conv<T>{.in = {extent_of("conv", g), weights.size(), 1, {g.data()}, {channels_of(g)}},
-                                     .packed = packed.data(), .outputs = count, .addend = addend.data(),
+                                     .packed = packed.data(),
+                                     .outputs = count,
+                                     .addend = addend.data(),
                                      .out = out.data()});
   return out;
 }
@@ -110,9 +112,8 @@ template <class T>
 void conv_backward(const Sources<T>& sources, const ConvWeights<T>& weights, const Tensor<T>& g) {
   add_weight_gradients(conv_input(sources, weights), weights, g);
   for (int first = 0; const Tensor<T>& source : sources) {
-    GradientOf(source).add_fused([&](const Tensor<T>& addend) {
-      return conv_input_gradient(weights, g, first, channels_of(source), addend);
-    });
+    GradientOf(source).add_fused(
+        [&](const Tensor<T>& addend) { return conv_input_gradient(weights, g, first, channels_of(source), addend); });
     first += channels_of(source);
   }
 }

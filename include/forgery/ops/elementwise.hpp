@@ -83,7 +83,7 @@ Tensor<T> operator/(const Tensor<T>& a, const Tensor<T>& b) {
   Tensor<T> out = map("divide", Formula::divide, a, b);
   if (recording(a, b)) {
     on_backward(out, [da = GradientOf(a), b, quotient = out.detached()](const Tensor<T>& g) {
-      const Tensor<T> share = g / b;
+      Tensor<T> share = g / b;
       detail::add_broadcast(da, [&] { return share; });
       if (b.tracked()) GradientOf(b).add(-sum_to(share * quotient, b.shape()));
     });
@@ -121,7 +121,8 @@ Tensor<T> clamp(const Tensor<T>& x, double low, double high) {
 /// Its slope at 0 counts as 0, as that of a norm does.
 template <class T>
 Tensor<T> sqrt(const Tensor<T>& x) {
-  return detail::unary(Formula::sqrt, x, [](auto& g, auto&, auto& y) { return map("sqrt", Formula::sqrt_slope, g, y); });
+  return detail::unary(Formula::sqrt, x,
+                       [](auto& g, auto&, auto& y) { return map("sqrt", Formula::sqrt_slope, g, y); });
 }
 
 template <class T>
@@ -136,7 +137,8 @@ Tensor<T> log(const Tensor<T>& x) {
 
 template <class T>
 Tensor<T> relu(const Tensor<T>& x) {
-  return detail::unary(Formula::relu, x, [](auto& g, auto&, auto& y) { return map("relu", Formula::relu_slope, g, y); });
+  return detail::unary(Formula::relu, x,
+                       [](auto& g, auto&, auto& y) { return map("relu", Formula::relu_slope, g, y); });
 }
 
 /// The exact one, x times the normal distribution function.

@@ -31,9 +31,10 @@ inline Stencil laplacian(double gain, int dilation = 1) { return {3, {0, 1, 0, 1
 
 /// Three high-pass filters of the spatial rich model (Fridrich and Kodovsky 2012).
 inline std::array<Stencil, 3> srm_filters(double gain) {
-  return {Stencil(3, {-1, 2, -1, 2, -4, 2, -1, 2, -1}, gain / 4),
-          Stencil(5, {-1, 2, -2, 2, -1, 2, -6, 8, -6, 2, -2, 8, -12, 8, -2, 2, -6, 8, -6, 2, -1, 2, -2, 2, -1}, gain / 12),
-          Stencil(3, {1, -2, 1}, gain / 2)};
+  return {
+      Stencil(3, {-1, 2, -1, 2, -4, 2, -1, 2, -1}, gain / 4),
+      Stencil(5, {-1, 2, -2, 2, -1, 2, -6, 8, -6, 2, -2, 8, -12, 8, -2, 2, -6, 8, -6, 2, -1, 2, -2, 2, -1}, gain / 12),
+      Stencil(3, {1, -2, 1}, gain / 2)};
 }
 
 namespace detail {
@@ -43,7 +44,8 @@ Tensor<T> filter(const Tensor<Real<T>>& x, const Stencil& stencil, kernel::Fixed
   Tensor<T> out(x.device(), x.shape());
   k.extent = extent_of("fixed_filter", x);
   k.channels = channels_of(x);
-  for (const auto& tap : stencil.taps()) k.taps[k.tap_count++] = {tap.down, tap.right, static_cast<Real<T>>(tap.weight)};
+  for (const auto& tap : stencil.taps())
+    k.taps[k.tap_count++] = {tap.down, tap.right, static_cast<Real<T>>(tap.weight)};
   k.in = x.data();
   k.out = out.data();
   launch(x.device(), k);

@@ -32,8 +32,13 @@ struct Strided {
 template <class T>
 void map_into(const Device& device, Formula formula, const Shape& shape, const Strided<T>& out, const Strided<T>& a,
               const Strided<T>& b, double alpha, double beta) {
-  kernel::Map<T> k{.formula = formula, .sizes = {1, 1, 1, 1}, .a = a.data, .b = b.data, .out = out.data,
-                   .alpha = static_cast<Real<T>>(alpha), .beta = static_cast<Real<T>>(beta)};
+  kernel::Map<T> k{.formula = formula,
+                   .sizes = {1, 1, 1, 1},
+                   .a = a.data,
+                   .b = b.data,
+                   .out = out.data,
+                   .alpha = static_cast<Real<T>>(alpha),
+                   .beta = static_cast<Real<T>>(beta)};
   // Axes that all operands cross alike are merged, to give the kernel the longest runs.
   const Shape sizes = shape.padded();
   int last = Shape::max_rank;

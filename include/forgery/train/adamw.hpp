@@ -55,14 +55,14 @@ public:
     for (std::size_t index = 0; index < groups_.size(); ++index) {
       const auto [first, end] = groups_[index];
       if (first == end) continue;
-      launch(norm.device(), kernel::AdamW<R>{end - first, values_.data() + first, gradients_.data() + first, scale.data(),
-                                             mean.data() + first, variance.data() + first,
-                                             static_cast<R>(rate * ((index & slow) != 0 ? options_.slow_share : 1)),
-                                             static_cast<R>((index & undecayed) != 0 ? 0 : options_.decay),
-                                             static_cast<R>(options_.beta1), static_cast<R>(options_.beta2),
-                                             static_cast<R>(options_.epsilon),
-                                             static_cast<R>(1 - std::pow(options_.beta1, steps)),
-                                             static_cast<R>(1 - std::pow(options_.beta2, steps))});
+      launch(norm.device(),
+             kernel::AdamW<R>{end - first, values_.data() + first, gradients_.data() + first, scale.data(),
+                              mean.data() + first, variance.data() + first,
+                              static_cast<R>(rate * ((index & slow) != 0 ? options_.slow_share : 1)),
+                              static_cast<R>((index & undecayed) != 0 ? 0 : options_.decay),
+                              static_cast<R>(options_.beta1), static_cast<R>(options_.beta2),
+                              static_cast<R>(options_.epsilon), static_cast<R>(1 - std::pow(options_.beta1, steps)),
+                              static_cast<R>(1 - std::pow(options_.beta2, steps))});
     }
     fill(gradients_, 0);
     return norm;

@@ -112,7 +112,8 @@ void run(const kernel::Rarity<T>& k) {
       const auto [bin, beyond] = locate(position);
       const double peak = std::lerp(peaks[bin], peaks[bin + 1], beyond);
       const double count = std::lerp(counts[bin], counts[bin + 1], beyond);
-      put(k.out, first + position * k.channels, std::log((peak + kernel::rarity_prior) / (count + kernel::rarity_prior)));
+      put(k.out, first + position * k.channels,
+          std::log((peak + kernel::rarity_prior) / (count + kernel::rarity_prior)));
     }
   }
 }

@@ -84,9 +84,9 @@ void run(const kernel::Resample<T>& k) {
     const auto columns = footprint<double>(k.mode, pixel % k.to.width, k.from.width, k.to.width);
     for (int i = 0; i < rows.count; ++i) {
       for (int j = 0; j < columns.count; ++j) {
-        map.link(pixel_index(k.from, image, rows.first + i, columns.first + j) * taps + tap, window,
-                 (i == 0 ? rows.first_weight : rows.other_weight) *
-                     (j == 0 ? columns.first_weight : columns.other_weight));
+        map.link(
+            pixel_index(k.from, image, rows.first + i, columns.first + j) * taps + tap, window,
+            (i == 0 ? rows.first_weight : rows.other_weight) * (j == 0 ? columns.first_weight : columns.other_weight));
       }
     }
   });
