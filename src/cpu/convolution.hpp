@@ -3,8 +3,8 @@
 // A direct convolution, bound by multiply-adds. Each task stages a tile of all sources as [block][position][16 units].
 // That one copy does the padding, the concatenation and GRN's scaling, and gives multiply() constant row offsets.
 
-#include "cpu/product.hpp"
 #include "cpu/reductions.hpp"
+#include "cpu/winograd_convolution.hpp"
 
 namespace forgery::cpu {
 namespace {
@@ -35,17 +35,14 @@ public:
   }
 
   void run(Backend& backend) {
-    const int tiles = tiling_.count(), threads = thread_count(backend), parts = tiling_.per_image_count();
-    // With too few tiles to share out evenly, threads split the output channels as well.
-    const int groups = tiles % threads == 0 || tiles >= 8 * threads ? 1 : smaller(panels_.count, threads);
+    const int parts = tiling_.per_image_count();
     if (k_.square_sums) squares_ = scratch<float>(Scratch::partials, Index{tiling_.extent.batch} * parts * k_.outputs);
-    parallel_for(backend, tiles * groups, [&](int task) {
-      const Tiling::Tile tile = tiling_[task / groups];
+    share_panels(backend, tiling_.count(), panels_, [&](int index, int first_panel, int end_panel) {
+      const Tiling::Tile tile = tiling_[index];
       const float* staged = stage(tile);
-      const int group = task % groups;
-      for (int panel = group * panels_.count / groups; panel < (group + 1) * panels_.count / groups; ++panel) {
+      for (int panel = first_panel; panel < end_panel; ++panel) {
         with_constant<1, max_vectors>(panels_.width(panel), [&](auto vectors) {
-          compute<vectors.value>(tile, task / groups % parts, panels_.first(panel), staged);
+          compute<vectors.value>(tile, index % parts, panels_.first(panel), staged);
         });
       }
     });
@@ -177,33 +174,9 @@ private:
     int y = position / pitch, x = position - y * pitch;
     for (int row = 0; row < tile_rows(Vectors) && y < tile.rows; row += pitch - x, x = 0, ++y) {
       const int pixels = smaller(tile_rows(Vectors) - row, tile.columns - x);
-      const Index first = tiling_.pixel(image, tile.top + y, tile.left + x) * k_.outputs + first_channel;
-      with_constant<0, 2>(static_cast<int>(k_.activation), [&](auto activation) {
-        store_pixels<Vectors, static_cast<Activation>(activation.value)>(sums + row * Vectors, pixels, first,
-                                                                         k_.outputs - first_channel, squares);
-      });
+      finish_pixels<Vectors>(k_, sums + row * Vectors, tiling_.pixel(image, tile.top + y, tile.left + x), pixels,
+                             first_channel, squares);
     }
-  }
-
-  template <int Vectors, Activation Chosen>
-  FORGERY_INLINE void store_pixels(const Vec* sums, int pixels, Index first, int channels, Vec* squares) const {
-    const T* const addend = k_.addend;
-    T *const before = k_.before_activation, *const out = k_.out;
-    const Index stride = k_.outputs;
-    Vec totals[Vectors] = {};
-    for (int pixel = 0; pixel < pixels; ++pixel, first += stride) {
-      FORGERY_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        const int count = v + 1 < Vectors ? lanes : channels - v * lanes;
-        Vec x = *sums++;
-        if (addend) x += load(addend + first + v * lanes, count);
-        if (before) store(before + first + v * lanes, x, count);
-        x = activate<Math<T>>(Chosen, x);
-        totals[v] += x * x;
-        store(out + first + v * lanes, x, count);
-      }
-    }
-    for (int v = 0; v < Vectors; ++v) squares[v] += totals[v];
   }
 
   const kernel::Conv<T> k_;
@@ -218,6 +191,9 @@ private:
 
 template <class T>
 void run(Backend& backend, const kernel::Conv<T>& k) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (winograd::suits(k.in, k.outputs)) return winograd::Convolution(k).run(backend);
+  }
   Convolution<T>(k).run(backend);
 }
 

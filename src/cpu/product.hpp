@@ -55,6 +55,24 @@ struct Panels {
   int width(int panel) const { return first(panel + 1) - first(panel); }
 };
 
+/// Calls `task(tile, first_panel, end_panel)`. With too few tiles to share out evenly, threads split the panels too.
+template <class Task>
+void share_panels(Backend& backend, int tiles, const Panels& panels, const Task& task) {
+  const int threads = thread_count(backend);
+  const int groups = tiles % threads == 0 || tiles >= 8 * threads ? 1 : smaller(panels.count, threads);
+  parallel_for(backend, tiles * groups, [&](int index) {
+    const int group = index % groups;
+    task(index / groups, group * panels.count / groups, (group + 1) * panels.count / groups);
+  });
+}
+
+template <class T>
+int input_count(const kernel::ConvInput<T>& in) {
+  int count = 0;
+  for (int source = 0; source < in.source_count; ++source) count += in.channels[source];
+  return count;
+}
+
 /// A stretch of the dimension that is summed over: `steps` units of the left operand, from `offset` on.
 struct Segment {
   int offset, steps;

@@ -3,8 +3,8 @@
 // A convolution's weight gradient: the same register tile, with input channels as its rows and pixels summed over.
 // Where a unit holds two values, they come from the same position of two tiles, so taps are still plain offsets.
 
-#include "cpu/product.hpp"
 #include "cpu/reductions.hpp"
+#include "cpu/winograd_convolution.hpp"
 
 namespace forgery::cpu {
 namespace {
@@ -22,29 +22,10 @@ public:
     }
   }
 
-  /// Each thread sums its share of the tiles into a gradient of its own.
-  void run(Backend& backend) const {
-    const int threads = thread_count(backend), passes = divide_up(tiling_.count(), per_unit<T>);
-    const int slices = smaller(threads, passes), groups = smaller(panels_.count, threads / slices);
-    const Index size = Index{k_.in.size} * k_.in.size * inputs_ * k_.outputs;
-    float* extra = scratch<float>(Scratch::partials, (slices - 1) * size);
-    if (groups > 1) __builtin_memset(extra, 0, (slices - 1) * size * sizeof(float));
-    parallel_for(backend, slices * groups, [&](int task) {
-      const int slice = task / groups, group = task % groups;
-      float* total = slice == 0 ? k_.weight_gradient : extra + (slice - 1) * size;
-      if (slice > 0 && groups == 1) __builtin_memset(total, 0, size * sizeof(float));
-      for (int pass = slice * passes / slices; pass < (slice + 1) * passes / slices; ++pass) {
-        add_tiles(pass * per_unit<T>, group * panels_.count / groups, (group + 1) * panels_.count / groups, total);
-      }
-    });
-    if (slices == 1) return;
-    parallel_for(backend, Runs(size, slices, 64), [&](Index first, Index end) {
-      for (Index i = first; i < end; i += lanes) {
-        Vec sum = load(k_.weight_gradient + i, end - i);
-        for (int slice = 1; slice < slices; ++slice) sum += load(extra + (slice - 1) * size + i, end - i);
-        store(k_.weight_gradient + i, sum, end - i);
-      }
-    });
+  int passes() const { return divide_up(tiling_.count(), per_unit<T>); }
+
+  void add(int pass, int first_panel, int end_panel, float* total) const {
+    add_tiles(pass * per_unit<T>, first_panel, end_panel, total);
   }
 
 private:
@@ -149,9 +130,38 @@ private:
   Index input_stride_ = 0;
 };
 
+/// Each thread sums its share of the method's passes into a gradient of its own.
+template <class T, class Method>
+void sum_passes(Backend& backend, const kernel::ConvWeightGradient<T>& k, const Method& method) {
+  const int threads = thread_count(backend), passes = method.passes(), panels = Panels(k.outputs).count;
+  const int slices = smaller(threads, passes), groups = smaller(panels, threads / slices);
+  const Index size = Index{k.in.size} * k.in.size * input_count(k.in) * k.outputs;
+  float* extra = scratch<float>(Scratch::partials, (slices - 1) * size);
+  if (groups > 1) __builtin_memset(extra, 0, (slices - 1) * size * sizeof(float));
+  parallel_for(backend, slices * groups, [&](int task) {
+    const int slice = task / groups, group = task % groups;
+    float* total = slice == 0 ? k.weight_gradient : extra + (slice - 1) * size;
+    if (slice > 0 && groups == 1) __builtin_memset(total, 0, size * sizeof(float));
+    for (int pass = slice * passes / slices; pass < (slice + 1) * passes / slices; ++pass) {
+      method.add(pass, group * panels / groups, (group + 1) * panels / groups, total);
+    }
+  });
+  if (slices == 1) return;
+  parallel_for(backend, Runs(size, slices, 64), [&](Index first, Index end) {
+    for (Index i = first; i < end; i += lanes) {
+      Vec sum = load(k.weight_gradient + i, end - i);
+      for (int slice = 1; slice < slices; ++slice) sum += load(extra + (slice - 1) * size + i, end - i);
+      store(k.weight_gradient + i, sum, end - i);
+    }
+  });
+}
+
 template <class T>
 void run(Backend& backend, const kernel::ConvWeightGradient<T>& k) {
-  WeightGradient<T>(k).run(backend);
+  if constexpr (std::is_same_v<T, float>) {
+    if (winograd::suits(k.in, k.outputs)) return sum_passes(backend, k, winograd::WeightGradient(k));
+  }
+  sum_passes(backend, k, WeightGradient<T>(k));
 }
 
 }  // namespace

@@ -124,7 +124,7 @@ struct Conv {
   Activation activation;
   T* out;
   T* before_activation;
-  Real<T>* square_sums;  ///< Of `out` over each image, [batch, outputs].
+  Real<T>* square_sums;  ///< For size 1: of `out` over each image, [batch, outputs].
 };
 
 template <class T>
