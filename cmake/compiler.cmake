@@ -18,8 +18,10 @@ if(FORGERY_SANITIZE)
   add_link_options(-fsanitize=${FORGERY_SANITIZE})
 endif()
 
-# The library is optimized even inside an application's Debug build. Sanitized code compiles far sooner at -O1.
+# The library is optimized even inside an application's Debug build. Sanitized code compiles far sooner with less.
 set(FORGERY_OPTIMIZE -O3)
+set(FORGERY_OPTIMIZE_LIGHTLY -O1)
 if(FORGERY_SANITIZE)
   set(FORGERY_OPTIMIZE -O1)
+  set(FORGERY_OPTIMIZE_LIGHTLY -O0)
 endif()

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(forgery_command ${command_sources})
-set_target_properties(forgery_command PROPERTIES OUTPUT_NAME forgery)
+set_target_properties(forgery_command PROPERTIES OUTPUT_NAME forgery UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(forgery_command PRIVATE forgery::forgery CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_libraries(forgery_command PRIVATE $<TARGET_NAME_IF_EXISTS:forgery::cuda>)
 target_compile_definitions(forgery_command PRIVATE FORGERY_VERSION="${PROJECT_VERSION}")

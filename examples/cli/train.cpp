@@ -25,7 +25,7 @@ struct TrainSettings : TrainOptions {
       generated_share, validation_share;
 };
 
-volatile std::sig_atomic_t interrupted = 0;
+volatile std::sig_atomic_t signalled = 0;
 
 Recipe recipe_of(const TrainSettings& s) {
   Recipe recipe;
@@ -123,11 +123,11 @@ TrainOptions options_of(TrainSettings& s, const std::shared_ptr<Ranks>& ranks) {
 int run_training(TrainSettings& s) {
   const std::shared_ptr<Ranks> ranks = join_job(s.device);
   Trainer trainer(options_of(s, ranks));
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { signalled = 1; });
   std::stop_source stop;
   ProgressBar bar("steps", trainer.total_steps());
   const auto show = [&](const TrainProgress& progress) {
-    if (interrupted != 0) stop.request_stop();
+    if (signalled != 0) stop.request_stop();
     if (!ranks->is_first()) return;
     bar.update(progress.step, "loss " + std::to_string(progress.loss));
     if (!progress.epoch_ended) return;

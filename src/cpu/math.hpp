@@ -69,11 +69,13 @@ struct Math {
                             -0.0648466479F, 0.398172158F) +
              0.5F;
     } else {
-      // Abramowitz and Stegun's formula 26.2.17, within 7.5e-8.
-      const Vec t = 1 / (larger(x, -x) * 0.2316419F + 1);
-      const Vec tail =
-          normal_density(x) * t * polynomial(t, 1.330274429F, -1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F);
-      return x < 0 ? tail : 1 - tail;
+      // A minimax ratio on [-5.4, 5.4], within 3e-7. It ends just past 0 and 1, so that the tails are exact.
+      x = clamped(x, -5.4F, 5.4F);
+      const Vec above =
+          polynomial(x * x, 7.08805101e-06F, 3.93839931e-04F, 6.04283437e-03F, 0.0567689836F, 0.398941636F);
+      const Vec below =
+          polynomial(x * x, 5.85099087e-07F, 1.41335695e-04F, 3.1674481e-03F, 0.0416580513F, 0.308955252F, 1.F);
+      return clamped(x * above / below + 0.5F, 0, 1);
     }
   }
 };

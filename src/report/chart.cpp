@@ -91,16 +91,17 @@ void draw_series(std::ostream& svg, const Series& series, std::string_view colou
     svg << "<path fill='none' stroke-linecap='round' stroke-linejoin='round' stroke='" << colour << "' stroke-width='"
         << (dots ? 6 : 2) << (series.stroke == Stroke::dashed ? "' stroke-dasharray='3 6" : "")
         << (series.stroke == Stroke::dots ? "' opacity='0.8" : "") << "' d='";
-    std::optional<PlotPoint> last;
+    PlotPoint last{};
+    bool joined = false;
     for (const PlotPoint& point : series.points) {
       if (!is_drawable(point)) {
-        last.reset();
+        joined = false;
         continue;
       }
       const PlotPoint at{x.place(point.x), y.place(point.y)};
-      if (last && std::hypot(at.x - last->x, at.y - last->y) < 0.5) continue;
-      svg << (last && !dots ? 'L' : 'M') << at.x << ' ' << at.y << (dots ? "h0" : "");
-      last = at;
+      if (joined && std::hypot(at.x - last.x, at.y - last.y) < 0.5) continue;
+      svg << (joined && !dots ? 'L' : 'M') << at.x << ' ' << at.y << (dots ? "h0" : "");
+      last = at, joined = true;
     }
     svg << "'/>";
   }
