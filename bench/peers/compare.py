@@ -20,6 +20,8 @@ class Row(NamedTuple):
     case: str
     ours: float
     peers: dict[str, float]
+    our_megabytes: int
+    leanest_megabytes: int
 
     def fastest(self) -> str:
         return min(self.peers, key=self.peers.__getitem__)
@@ -28,19 +30,27 @@ class Row(NamedTuple):
         return self.peers[self.fastest()] / self.ours
 
 
-def json_lines(command: list[str]) -> list[dict]:
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+def run(command: list[str]) -> tuple[list[dict], int]:
+    """The command's lines of JSON, and its peak memory in megabytes."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        lines = [json.loads(line) for line in process.stdout or [] if line.startswith("{")]
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed")
+    return lines, round(usage.ru_maxrss / 1024)
 
 
-def measure(forgery: str, case: str, skip: str) -> Row:
+def measure(forgery: str, case: str, skipped: list[str]) -> Row:
     model, size, *rest = case.split(",")
     batch, train = rest[0] if rest else "1", ["--train"] if "train" in rest else []
     flags = [model, "--size", size, "--batch", batch, *train]
-    peers = json_lines([sys.executable, str(Path(__file__).with_name("time_peers.py")), *flags, "--skip", skip])
-    (ours,) = json_lines([forgery, "bench", *flags, "--json"])
+    skips = [f"--skip={part}" for part in skipped]
+    lines, _ = run([sys.executable, str(Path(__file__).with_name("time_peers.py")), *flags, *skips])
+    peers = [line for line in lines if "median_ms" in line]
+    (ours,), megabytes = run([forgery, "bench", *flags, "--json"])
     name = f"{model}, {size}²" if not train else f"{model}, training step, {batch}×{size}²"
-    return Row(name, ours["median_ms"], {peer["engine"]: peer["median_ms"] for peer in peers if "median_ms" in peer})
+    times = {peer["engine"]: peer["median_ms"] for peer in peers}
+    return Row(name, ours["median_ms"], times, megabytes, min(peer["peak_mb"] for peer in peers))
 
 
 def chart(rows: list[Row]) -> str:
@@ -64,20 +74,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("forgery", help="the path of the forgery command")
     parser.add_argument("--case", action="append", help="PRESET,SIZE[,BATCH[,train]]")
-    parser.add_argument("--skip", default="", help="leave out engines whose name contains this")
+    parser.add_argument("--skip", action="append", default=[], help="leave out engines whose name contains this")
     parser.add_argument("--avx2", action="store_true", help="hold forgery, PyTorch and OpenVINO to AVX2 and f32")
     parser.add_argument("--chart", type=Path)
     args = parser.parse_args()
     if args.avx2:
         os.environ.update(AVX2)
 
-    print("| Case | forgery, ms | Fastest peer, ms | Ratio | Other peers, ms |\n|---|---|---|---|---|")
+    print("| Case | forgery, ms | Fastest peer, ms | Ratio | Other peers, ms | Peak MB: forgery, leanest peer |")
+    print("|---|---|---|---|---|---|")
     rows = []
     for case in args.case or CASES:
-        row = measure(args.forgery, case, "bf16" if args.avx2 else args.skip)
+        row = measure(args.forgery, case, [*args.skip, "bf16"] if args.avx2 else args.skip)
         others = ", ".join(f"{engine} {time:.0f}" for engine, time in row.peers.items() if engine != row.fastest())
         best = f"{row.peers[row.fastest()]:.1f}, {row.fastest()}"
-        print(f"| {row.case} | {row.ours:.1f} | {best} | {row.ratio():.2f}× | {others} |", flush=True)
+        memory = f"{row.our_megabytes}, {row.leanest_megabytes}"
+        print(f"| {row.case} | {row.ours:.1f} | {best} | {row.ratio():.2f}× | {others} | {memory} |", flush=True)
         rows.append(row)
     if args.chart:
         args.chart.write_text(chart(rows))

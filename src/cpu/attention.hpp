@@ -8,21 +8,26 @@
 namespace forgery::cpu {
 namespace {
 
-constexpr int attention_pixels = 8;
+constexpr int attention_pixels = lanes == 16 ? 8 : 6;
 
 /// Multiplies `attention_pixels` rows, `pitch` apart, by [inner, columns] weights. Calls `use(row, column, sums)`.
 template <class Use>
 FORGERY_INLINE void multiply_rows(const float* rows, int pitch, const float* weights, int inner, int columns, Use use) {
-  for (int column = 0; column < columns; column += lanes) {
-    Vec sums[attention_pixels] = {};
+  for_each_strip<2>(columns, [&](auto vectors, Index column, Index count) FORGERY_INLINE_LAMBDA {
+    Vec sums[attention_pixels][vectors.value] = {}, weight[vectors.value];
     for (Index i = 0; i < inner; ++i) {
-      const Vec weight = load(weights + i * columns + column, columns - column);
+      for (int v = 0; v < vectors.value; ++v)
+        weight[v] = in_register(load(weights + i * columns + column + v * lanes, count));
       FORGERY_UNROLL
-      for (Index row = 0; row < attention_pixels; ++row) sums[row] += rows[row * pitch + i] * weight;
+      for (Index row = 0; row < attention_pixels; ++row) {
+        for (int v = 0; v < vectors.value; ++v) sums[row][v] += rows[row * pitch + i] * weight[v];
+      }
     }
     FORGERY_UNROLL
-    for (int row = 0; row < attention_pixels; ++row) use(row, column, sums[row]);
-  }
+    for (int row = 0; row < attention_pixels; ++row) {
+      for (int v = 0; v < vectors.value; ++v) use(row, static_cast<int>(column) + v * lanes, sums[row][v]);
+    }
+  });
 }
 
 /// One thread's few pixels, as floats, and their logits.

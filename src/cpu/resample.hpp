@@ -7,29 +7,21 @@
 namespace forgery::cpu {
 namespace {
 
-/// The weighted sum of `Vectors` vectors from `in` on, over terms that lie `strides` apart.
-template <int Vectors, bool FromMemory, class In, class Use>
-FORGERY_INLINE void blend_vectors(const In* in, const Term* term, const Term* end, Index position_stride,
-                                  Index tap_stride, Index count, Index c, Use use) {
-  Vec sums[Vectors] = {};
-  for (; term != end; ++term) {
-    const In* from = in + term->position * position_stride + term->tap * tap_stride + c;
-    if constexpr (FromMemory) prefetch(from + 2048 / sizeof(In), Vectors * lanes);
-    for (int v = 0; v < Vectors; ++v) sums[v] += load(from + v * lanes, Vectors > 1 ? lanes : count - c) * term->weight;
-  }
-  for (int v = 0; v < Vectors; ++v) use(c + v * lanes, sums[v], Vectors > 1 ? lanes : count - c);
-}
-
-/// The same for a run of `count` values. Calls `use(offset, sum, values_left)` for each vector.
+/// The weighted sum of one output's terms, for a run of `length` values. Calls `use(offset, sum, values_left)` for each
+/// vector.
 template <bool FromMemory, class In, class Use>
 FORGERY_INLINE void blend(const In* in, AxisTerms axis, int output, Index position_stride, Index tap_stride,
-                          Index count, Use use) {
+                          Index length, Use use) {
   const Term *first = axis.terms + axis.starts[output], *end = axis.terms + axis.starts[output + 1];
-  Index c = 0;
-  for (; c + 4 * lanes <= count; c += 4 * lanes)
-    blend_vectors<4, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
-  for (; c < count; c += lanes)
-    blend_vectors<1, FromMemory>(in, first, end, position_stride, tap_stride, count, c, use);
+  for_each_strip<4>(length, [&](auto vectors, Index c, Index count) FORGERY_INLINE_LAMBDA {
+    Vec sums[vectors.value] = {};
+    for (const Term* term = first; term != end; ++term) {
+      const In* from = in + term->position * position_stride + term->tap * tap_stride + c;
+      if constexpr (FromMemory) prefetch(from + 2048 / sizeof(In), vectors.value * lanes);
+      for (int v = 0; v < vectors.value; ++v) sums[v] += load(from + v * lanes, count) * term->weight;
+    }
+    for (int v = 0; v < vectors.value; ++v) use(c + v * lanes, sums[v], count);
+  });
 }
 
 /// `out_row` counts through the batch, and in a transposed launch through each row's taps as well.
@@ -50,7 +42,7 @@ void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns
 
   const Index out_run = Index{out_spread} * k.channels, out_stride = out_spread * out_run;
   const Index first = out_row / out_spread * out.width * out_stride + out_row % out_spread * out_run;
-  const auto finish = [&](Index i, Vec sum, Index count) {
+  const auto finish = [&](Index i, Vec sum, Index count) FORGERY_INLINE_LAMBDA {
     store(k.out + i, k.addend ? sum + load(k.addend + i, count) : sum, count);
   };
   if (out_stride == 1) {  // a mask: neighbouring pixels fill the lanes

@@ -250,5 +250,17 @@ FORGERY_INLINE void with_constant(int value, const Body& body) {
   if constexpr (First < Last) with_constant<First + 1, Last>(value, body);
 }
 
+/// Covers a run with strips of `Most` whole vectors, then of half as many, and at last with single ones, which may be
+/// cut short. Calls `body(Constant<vectors>(), offset, values_in_each)`.
+template <int Most, class Body>
+FORGERY_INLINE void for_each_strip(Index length, const Body& body, Index offset = 0) {
+  if constexpr (Most > 1) {
+    for (; offset + Most * lanes <= length; offset += Most * lanes) body(Constant<Most>(), offset, lanes);
+    for_each_strip<Most / 2>(length, body, offset);
+  } else {
+    for (; offset < length; offset += lanes) body(Constant<1>(), offset, length - offset);
+  }
+}
+
 }  // namespace
 }  // namespace forgery::cpu

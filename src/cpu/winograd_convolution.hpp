@@ -20,7 +20,9 @@ class Convolution {
 public:
   explicit Convolution(const kernel::Conv<float>& launch) : k_(launch), patches_(k_.in.extent), panels_(k_.outputs) {
     for (int source = 0; source < k_.in.source_count; ++source) blocks_ += divide_up(k_.in.channels[source], 16);
-    layout_ = {Layout::odd_lines(blocks_ * group * 16 + max_tile_rows * 16), group * 16, 16};
+    // Small groups stay near the processor, but weights that outgrow its cache need more patches to pay for their trip.
+    if (input_count(k_.in) * k_.outputs <= 128 * 128) group_ = round_up(most_patches / 2, tile_rows(panels_.width(0)));
+    layout_ = {Layout::odd_lines((blocks_ * group_ + max_tile_rows) * 16), group_ * 16, 16};
     Segment* next = segments_ = scratch<Segment>(Scratch::plan, blocks_);
     for (int source = 0; source < k_.in.source_count; ++source) {
       for (int c = 0; c < k_.in.channels[source]; c += 16, ++next) {
@@ -30,8 +32,8 @@ public:
   }
 
   void run(Backend& backend) const {
-    share_panels(backend, divide_up(patches_.count, group), panels_, [&](int index, int first_panel, int end_panel) {
-      const int first = index * group, end = smaller(first + group, patches_.count);
+    share_panels(backend, divide_up(patches_.count, group_), panels_, [&](int index, int first_panel, int end_panel) {
+      const int first = index * group_, end = smaller(first + group_, patches_.count);
       float* const evaluated = scratch<float>(Scratch::input, products * layout_.product);
       float* to = evaluated;
       for (int source = 0; source < k_.in.source_count; ++source) {
@@ -49,12 +51,11 @@ public:
   }
 
 private:
-  /// Enough patches to pay for streaming the weights, and few enough to stay in the L2 cache.
-  static constexpr int group = 24;
+  static constexpr int most_patches = 24;
 
   template <int Vectors>
   void compute(const float* evaluated, int first_patch, int count, int first_vector) const {
-    constexpr int rows = tile_rows(Vectors), stride = (round_up(group, rows) + 1) * Vectors;
+    constexpr int rows = tile_rows(Vectors), stride = (round_up(most_patches, rows) + 1) * Vectors;
     const Index inputs = input_count(k_.in);
     const Vec zeros[Vectors] = {};
     Vec* const sums = scratch<Vec>(Scratch::sums, products * stride);
@@ -90,7 +91,7 @@ private:
   const kernel::Conv<float> k_;
   const Patches patches_;
   const Panels panels_;
-  int blocks_ = 0;
+  int blocks_ = 0, group_ = most_patches;
   Layout layout_{};
   Segment* segments_ = nullptr;
 };

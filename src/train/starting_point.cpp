@@ -35,7 +35,9 @@ ModelCard planned_card(const TrainOptions& options, const TrainingData& data) {
     // HPUNet pools over the whole of its input, so its tiles stay near the size of the crops that it learned from.
     card.tile_size = std::clamp(2 * options.recipe.crop, 384, 768);
   }
-  card.calibration = {};
+  // The thresholds were fitted to the old weights, but the search for copies does not depend on them.
+  card.calibration = {.copy_probability = card.calibration.copy_probability};
+  card.provenance.erase("calibration");
   return card;
 }
 
