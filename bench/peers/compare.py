@@ -30,14 +30,9 @@ class Row(NamedTuple):
         return self.peers[self.fastest()] / self.ours
 
 
-def run(command: list[str]) -> tuple[list[dict], int]:
-    """The command's lines of JSON, and its peak memory in megabytes."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        lines = [json.loads(line) for line in process.stdout or [] if line.startswith("{")]
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed")
-    return lines, round(usage.ru_maxrss / 1024)
+def run(command: list[str]) -> list[dict]:
+    """The command's lines of JSON."""
+    return [json.loads(line) for line in subprocess.check_output(command).splitlines() if line.startswith(b"{")]
 
 
 def measure(forgery: str, case: str, skipped: list[str]) -> Row:
@@ -45,12 +40,12 @@ def measure(forgery: str, case: str, skipped: list[str]) -> Row:
     batch, train = rest[0] if rest else "1", ["--train"] if "train" in rest else []
     flags = [model, "--size", size, "--batch", batch, *train]
     skips = [f"--skip={part}" for part in skipped]
-    lines, _ = run([sys.executable, str(Path(__file__).with_name("time_peers.py")), *flags, *skips])
+    lines = run([sys.executable, str(Path(__file__).with_name("time_peers.py")), *flags, *skips])
     peers = [line for line in lines if "median_ms" in line]
-    (ours,), megabytes = run([forgery, "bench", *flags, "--json"])
+    (ours,) = run([forgery, "bench", *flags, "--json"])
     name = f"{model}, {size}²" if not train else f"{model}, training step, {batch}×{size}²"
     times = {peer["engine"]: peer["median_ms"] for peer in peers}
-    return Row(name, ours["median_ms"], times, megabytes, min(peer["peak_mb"] for peer in peers))
+    return Row(name, ours["median_ms"], times, ours["peak_mb"], min(peer["peak_mb"] for peer in peers))
 
 
 def chart(rows: list[Row]) -> str:

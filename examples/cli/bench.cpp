@@ -35,19 +35,19 @@ int run_bench(BenchSettings& settings) {
   const std::string precision(name_of(result.precision));
   const auto rows = profile_rows(result.profile, settings.repeats);
   if (settings.json) {
-    nlohmann::ordered_json line{{"model", settings.preset},      {"size", settings.size},
-                                {"batch", settings.batch},       {"train", settings.train},
-                                {"median_ms", result.median_ms}, {"best_ms", result.best_ms},
-                                {"precision", precision},        {"backend", result.backend},
-                                {"threads", result.threads},     {"error", result.error}};
+    nlohmann::ordered_json line{
+        {"model", settings.preset}, {"size", settings.size},           {"batch", settings.batch},
+        {"train", settings.train},  {"median_ms", result.median_ms},   {"best_ms", result.best_ms},
+        {"precision", precision},   {"backend", result.backend},       {"threads", result.threads},
+        {"error", result.error},    {"peak_mb", result.peak_megabytes}};
     if (settings.profile) line["profile"] = rows;
     std::cout << line << '\n';
     return exit_done;
   }
-  std::printf("%s %s, %d x %dx%d: %.1f ms (best %.1f) on %s, %d threads, %s, error against f32 %.1e\n",
+  std::printf("%s %s, %d x %dx%d: %.1f ms (best %.1f), %ld MB, on %s, %d threads, %s, error against f32 %.1e\n",
               settings.preset.c_str(), settings.train ? "training step" : "inference", settings.batch, settings.size,
-              settings.size, result.median_ms, result.best_ms, result.backend.c_str(), result.threads,
-              precision.c_str(), result.error);
+              settings.size, result.median_ms, result.best_ms, result.peak_megabytes, result.backend.c_str(),
+              result.threads, precision.c_str(), result.error);
   if (settings.profile) std::printf("%9s %8s %8s %7s  %s\n", "ms", "launches", "GFLOP/s", "GB/s", "kernel");
   for (const auto& row : rows) {
     std::printf("%9.3f %8d %8.0f %7.1f  %s\n", row["ms"].get<double>(), row["launches"].get<int>(),

@@ -191,7 +191,7 @@ private:
 
 template <class T>
 void run(Backend& backend, const kernel::Conv<T>& k) {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (winograd::serves<T>) {
     if (winograd::suits(k.in, k.outputs)) return winograd::Convolution(k).run(backend);
   }
   Convolution<T>(k).run(backend);

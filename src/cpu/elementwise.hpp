@@ -36,17 +36,22 @@ template <Formula Chosen, class T>
   for (Index axis = 3, rest = first; axis >= 0; rest /= k.sizes[axis--]) at[axis] = rest % k.sizes[axis];
   for (Index left = end - first; left > 0;) {
     const auto offset = [&](const Index* s) { return at[0] * s[0] + at[1] * s[1] + at[2] * s[2] + at[3] * s[3]; };
+    // Rows are often a single pixel's channels, so whole ones are walked without working their offsets out anew.
     const Index count = smaller(left, k.sizes[3] - at[3]);
-    const Index a = offset(k.a_strides), b = offset(k.b_strides), out = offset(k.out_strides);
-    for (Index i = 0; i < count; i += lanes) {
-      const Vec x = reads_a ? load_strided(k.a + a + i * k.a_strides[3], k.a_strides[3], count - i) : Vec{};
-      const Vec y = reads_b ? load_strided(k.b + b + i * k.b_strides[3], k.b_strides[3], count - i) : Vec{};
-      const Vec result = evaluate<Math<T>>(Chosen, x, y, alpha, beta);
-      k.out_strides[3] <= 1 ? store(k.out + out + i, result, count - i)
-                            : scatter(k.out + out + i * k.out_strides[3], result, k.out_strides[3], count - i);
+    const Index rows = count < k.sizes[3] ? 1 : smaller(left / count, k.sizes[2] - at[2]);
+    Index a = offset(k.a_strides), b = offset(k.b_strides), out = offset(k.out_strides);
+    for (Index row = 0; row < rows; ++row, a += k.a_strides[2], b += k.b_strides[2], out += k.out_strides[2]) {
+      for (Index i = 0; i < count; i += lanes) {
+        const Vec x = reads_a ? load_strided(k.a + a + i * k.a_strides[3], k.a_strides[3], count - i) : Vec{};
+        const Vec y = reads_b ? load_strided(k.b + b + i * k.b_strides[3], k.b_strides[3], count - i) : Vec{};
+        const Vec result = evaluate<Math<T>>(Chosen, x, y, alpha, beta);
+        k.out_strides[3] <= 1 ? store(k.out + out + i, result, count - i)
+                              : scatter(k.out + out + i * k.out_strides[3], result, k.out_strides[3], count - i);
+      }
     }
-    left -= count;
+    left -= rows * count;
     at[3] = 0;
+    at[2] += rows - 1;
     for (int axis = 2; axis >= 0 && ++at[axis] == k.sizes[axis]; --axis) at[axis] = 0;
   }
 }

@@ -59,7 +59,7 @@ struct Panels {
 template <class Task>
 void share_panels(Backend& backend, int tiles, const Panels& panels, const Task& task) {
   const int threads = thread_count(backend);
-  const int groups = tiles % threads == 0 || tiles >= 8 * threads ? 1 : smaller(panels.count, threads);
+  const int groups = tiles % threads == 0 || tiles >= 4 * threads ? 1 : smaller(panels.count, threads);
   parallel_for(backend, tiles * groups, [&](int index) {
     const int group = index % groups;
     task(index / groups, group * panels.count / groups, (group + 1) * panels.count / groups);

@@ -57,14 +57,20 @@ void resample_row(const kernel::Resample<T> k, AxisTerms rows, AxisTerms columns
     for (int x = 0; x < out.width; x += lanes) finish(first + x, load(sums + x, out.width - x), out.width - x);
     return;
   }
-  for (int x = 0; x < out.width; ++x) {
-    if (k.addend) read_ahead(k.addend + first + x * out_stride, out_run);
-    for (int tap = 0; tap < out_spread; ++tap) {
-      blend<false>(
-          line, columns, x * out_spread + tap, in_run, k.channels, k.channels,
-          [&](Index c, Vec sum, Index count) { finish(first + x * out_stride + tap * k.channels + c, sum, count); });
+  const auto blend_columns = [&](Index channels, int taps) FORGERY_INLINE_LAMBDA {
+    for (int x = 0; x < out.width; ++x) {
+      if (k.addend) read_ahead(k.addend + first + x * out_stride, taps * channels);
+      for (int tap = 0; tap < taps; ++tap) {
+        blend<false>(line, columns, x * taps + tap, in_run, channels, channels, [&](Index c, Vec sum, Index count) {
+          finish(first + x * out_stride + tap * channels + c, sum, count);
+        });
+      }
     }
-  }
+  };
+  // On HPUNet's narrow maps, choosing strips anew for each pixel would cost more than the sums.
+  if (out_spread == 1 && k.channels == 16) return blend_columns(16, 1);
+  if (out_spread == 1 && k.channels == 32) return blend_columns(32, 1);
+  blend_columns(k.channels, out_spread);
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 #pragma once
 
-// A 3x3 convolution and its weight gradient by Winograd's method: 36 matrix products over a group of patches.
+// A 3x3 convolution and its weight gradient by Winograd's method: one matrix product per point, over a group of
+// patches.
 
 #include "cpu/epilogue.hpp"
 #include "cpu/product.hpp"
@@ -16,17 +17,23 @@ bool suits(const kernel::ConvInput<T>& in, int outputs) {
 }
 
 /// Patches are the register tile's rows, and input channels are summed over.
+template <class T>
 class Convolution {
+  static constexpr int patch_side = Scheme<T>::patch_side, points = Scheme<T>::points, products = points * points;
+  static constexpr int block_channels = 16 * per_unit<T>;
+
 public:
-  explicit Convolution(const kernel::Conv<float>& launch) : k_(launch), patches_(k_.in.extent), panels_(k_.outputs) {
-    for (int source = 0; source < k_.in.source_count; ++source) blocks_ += divide_up(k_.in.channels[source], 16);
+  explicit Convolution(const kernel::Conv<T>& launch) : k_(launch), patches_(k_.in.extent), panels_(k_.outputs) {
+    for (int source = 0; source < k_.in.source_count; ++source)
+      blocks_ += divide_up(k_.in.channels[source], block_channels);
     // Small groups stay near the processor, but weights that outgrow its cache need more patches to pay for their trip.
     if (input_count(k_.in) * k_.outputs <= 128 * 128) group_ = round_up(most_patches / 2, tile_rows(panels_.width(0)));
     layout_ = {Layout::odd_lines((blocks_ * group_ + max_tile_rows) * 16), group_ * 16, 16};
     Segment* next = segments_ = scratch<Segment>(Scratch::plan, blocks_);
     for (int source = 0; source < k_.in.source_count; ++source) {
-      for (int c = 0; c < k_.in.channels[source]; c += 16, ++next) {
-        *next = {static_cast<int>((next - segments_) * layout_.block), smaller(16, k_.in.channels[source] - c)};
+      for (int c = 0; c < k_.in.channels[source]; c += block_channels, ++next) {
+        *next = {static_cast<int>((next - segments_) * layout_.block),
+                 divide_up(smaller(block_channels, k_.in.channels[source] - c), per_unit<T>)};
       }
     }
   }
@@ -38,9 +45,9 @@ public:
       float* to = evaluated;
       for (int source = 0; source < k_.in.source_count; ++source) {
         const int channels = k_.in.channels[source];
-        evaluate_patches<6, evaluate_input>(patches_, first, end, {k_.in.sources[source], channels, channels}, to,
-                                            layout_);
-        to += divide_up(channels, 16) * layout_.block;
+        evaluate_patches<points, Scheme<T>::evaluate_input>(patches_, first, end,
+                                                            {k_.in.sources[source], channels, channels}, to, layout_);
+        to += divide_up(channels, block_channels) * layout_.block;
       }
       for (int panel = first_panel; panel < end_panel; ++panel) {
         with_constant<1, max_vectors>(panels_.width(panel), [&](auto vectors) {
@@ -51,19 +58,19 @@ public:
   }
 
 private:
-  static constexpr int most_patches = 24;
+  static constexpr int most_patches = 24 * per_unit<T>;
 
   template <int Vectors>
   void compute(const float* evaluated, int first_patch, int count, int first_vector) const {
     constexpr int rows = tile_rows(Vectors), stride = (round_up(most_patches, rows) + 1) * Vectors;
-    const Index inputs = input_count(k_.in);
+    const Index units = divide_up(input_count(k_.in), per_unit<T>);
     const Vec zeros[Vectors] = {};
     Vec* const sums = scratch<Vec>(Scratch::sums, products * stride);
-    const Vec* weights = static_cast<const Vec*>(k_.packed) + first_vector * inputs * products;
-    for (int product = 0; product < products; ++product, weights += inputs * Vectors) {
+    const Vec* weights = static_cast<const Vec*>(k_.packed) + first_vector * units * products;
+    for (int product = 0; product < products; ++product, weights += units * Vectors) {
       for (int patch = 0; patch < count; patch += rows) {
-        multiply<float, Vectors, 16>(evaluated + product * layout_.product + patch * 16, 1, segments_,
-                                     segments_ + blocks_, weights, zeros, 0, sums + product * stride + patch * Vectors);
+        multiply<T, Vectors, 16>(evaluated + product * layout_.product + patch * 16, 1, segments_, segments_ + blocks_,
+                                 weights, zeros, 0, sums + product * stride + patch * Vectors);
       }
     }
     for (int patch = 0; patch < count; ++patch) {
@@ -72,12 +79,12 @@ private:
   }
 
   template <int Vectors, int Stride>
-  FORGERY_INLINE void finish(const Vec* sums, const Patches::Patch& patch, int first_channel) const {
+  FORGERY_INLINE void finish(const Vec* sums, const Patch& patch, int first_channel) const {
     Vec pixels[patch_side][patch_side * Vectors], unused_squares[Vectors] = {};
     for (int v = 0; v < Vectors; ++v) {
       const int c = first_channel + v * lanes;
       const Vec bias = k_.bias ? load(k_.bias + c, k_.outputs - c) : Vec{};
-      transform<points, patch_side, interpolate_output>(
+      transform<points, patch_side, Scheme<T>::interpolate_output>(
           [&](int y, int x) FORGERY_INLINE_LAMBDA { return sums[(y * points + x) * Stride + v]; },
           [&](int y, int x, Vec value) FORGERY_INLINE_LAMBDA { pixels[y][x * Vectors + v] = value + bias; });
     }
@@ -88,8 +95,8 @@ private:
     }
   }
 
-  const kernel::Conv<float> k_;
-  const Patches patches_;
+  const kernel::Conv<T> k_;
+  const Patches<T> patches_;
   const Panels panels_;
   int blocks_ = 0, group_ = most_patches;
   Layout layout_{};
@@ -98,6 +105,8 @@ private:
 
 /// Input channels are the register tile's rows, and patches are summed over.
 class WeightGradient {
+  static constexpr int points = FourByFour::points, products = points * points;
+
 public:
   explicit WeightGradient(const kernel::ConvWeightGradient<float>& launch)
       : k_(launch), patches_(k_.in.extent), panels_(k_.outputs) {}
@@ -109,9 +118,9 @@ public:
     float* const gradients = scratch<float>(Scratch::second_input, panels_.count * products * panel_stride);
     for (int panel = first_panel; panel < end_panel; ++panel) {
       const int c = panels_.first(panel) * lanes, width = panels_.width(panel) * lanes;
-      evaluate_patches<4, evaluate_gradient>(patches_, first, end,
-                                             {k_.gradient + c, k_.outputs, smaller(width, k_.outputs - c)},
-                                             gradients + panel * products * panel_stride, {panel_stride, 16, width});
+      evaluate_patches<4, FourByFour::evaluate_gradient>(
+          patches_, first, end, {k_.gradient + c, k_.outputs, smaller(width, k_.outputs - c)},
+          gradients + panel * products * panel_stride, {panel_stride, 16, width});
     }
     float* const inputs = scratch<float>(Scratch::input, products * chunk_stride);
     for (int source = 0; source < k_.in.source_count; ++source) {
@@ -119,8 +128,8 @@ public:
       for (int c = 0; c < channels; c += chunk) {
         const int count = smaller(chunk, channels - c);
         const Layout layout{chunk_stride, 16, round_up(count, lanes)};
-        evaluate_patches<6, evaluate_input>(patches_, first, end, {k_.in.sources[source] + c, channels, count}, inputs,
-                                            layout);
+        evaluate_patches<6, FourByFour::evaluate_input>(patches_, first, end,
+                                                        {k_.in.sources[source] + c, channels, count}, inputs, layout);
         for (int panel = first_panel; panel < end_panel; ++panel) {
           with_constant<1, max_vectors>(panels_.width(panel), [&](auto vectors) {
             add_panel<vectors.value>(inputs, layout, count, gradients + panel * products * panel_stride, end - first,
@@ -156,7 +165,7 @@ private:
     const Index outputs = k_.outputs, tap_stride = input_count(k_.in) * outputs;
     for (int i = 0; i < channels * Vectors; ++i) {
       const int output = first_output + i % Vectors * lanes;
-      transform<points, 3, interpolate_filter>(
+      transform<points, 3, FourByFour::interpolate_filter>(
           [&](int y, int x) FORGERY_INLINE_LAMBDA { return sums[(y * points + x) * stride + i]; },
           [&](int y, int x, Vec value) FORGERY_INLINE_LAMBDA {
             float* to = total + (3 * y + x) * tap_stride + i / Vectors * outputs + output;
@@ -166,7 +175,7 @@ private:
   }
 
   const kernel::ConvWeightGradient<float> k_;
-  const Patches patches_;
+  const Patches<float> patches_;
   const Panels panels_;
 };
 

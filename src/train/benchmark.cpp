@@ -1,5 +1,7 @@
 #include <forgery/train/benchmark.hpp>
 
+#include <sys/resource.h>
+
 #include <chrono>
 #include <forgery/backend/devices.hpp>
 #include <forgery/train/adamw.hpp>
@@ -67,6 +69,9 @@ BenchmarkResult benchmark_network(const BenchmarkOptions& options) {
     Workload workload(options, device, result.precision, options.train);
     for (double& time : times) time = workload.run();
   }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  result.peak_megabytes = usage.ru_maxrss / 1024;
   std::sort(times.begin() + warm_up, times.end());
   result.best_ms = times[warm_up];
   result.median_ms = times[warm_up + options.repeats / 2];
@@ -80,7 +85,6 @@ BenchmarkResult benchmark_network(const BenchmarkOptions& options) {
     result.profile = *profile;
   }
   if (result.precision != Precision::f32) {
-    // On a small image, so that the check does not become the process's peak memory.
     const BenchmarkOptions small{options.config, std::min(options.size, 256)};
     const Tensor<float> exact = Workload(small, device, Precision::f32, false).mask();
     const Tensor<float> difference = Workload(small, device, result.precision, false).mask() - exact;

@@ -32,9 +32,10 @@ TEST_CASE("every op's gradient matches central differences, in double") {
 
 TEST_CASE_TEMPLATE("every instruction set matches the reference on odd sizes", T, float, bf16) {
   const std::vector<Device> devices = test::cpu_devices();
-  // Tiny; a few channels; several tiles across; several panels and chunks of weights; many small images in a tile.
-  for (const Shape& shape :
-       {Shape{3, 1, 2, 5}, Shape{2, 7, 9, 3}, Shape{1, 35, 67, 9}, Shape{1, 5, 13, 83}, Shape{7, 3, 3, 34}}) {
+  // Tiny; a few channels; several tiles across; several panels and chunks of weights; many small images in a tile;
+  // the two widths that have their own resizing loops.
+  for (const Shape& shape : {Shape{3, 1, 2, 5}, Shape{2, 7, 9, 3}, Shape{1, 35, 67, 9}, Shape{1, 5, 13, 83},
+                             Shape{7, 3, 3, 34}, Shape{1, 11, 21, 32}, Shape{2, 3, 6, 16}}) {
     test::compare_with_reference<T>(devices, shape);
   }
 }

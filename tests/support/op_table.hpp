@@ -24,6 +24,8 @@ public:
   Tensor<T> map() { return map(shape); }
   Tensor<T> map(Index channels) { return map(shape.with(3, channels)); }
   Tensor<T> positive() { return map(shape, 0.25, 3); }
+  /// An addend that decides a ReLU's side. Near the kink, methods that round differently would flip gradients.
+  Tensor<T> far_from_zero() { return tracked(sign(random_tensor<T>(device, shape, random)) * 8); }
   Tensor<R> real(const Shape& size, double low = -1, double high = 1) { return input<R>(size, low, high); }
   Tensor<R> weight(Index size, Index inputs, Index outputs) {
     const double bound = 1 / std::sqrt(static_cast<double>(size * size * inputs));
@@ -45,9 +47,14 @@ public:
 private:
   template <class Value>
   Tensor<Value> input(const Shape& size, double low, double high) {
-    Tensor<Value> tensor = random_tensor<Value>(device, size, random, low, high);
+    return tracked(random_tensor<Value>(device, size, random, low, high));
+  }
+
+  template <class Value>
+  Tensor<Value> tracked(Tensor<Value> tensor) {
     if constexpr (std::is_same_v<Value, double>) {
-      if (nudges.contains(gradients.size())) tensor = tensor + Tensor<double>(device, size, nudges[gradients.size()]);
+      if (nudges.contains(gradients.size()))
+        tensor = tensor + Tensor<double>(device, tensor.shape(), nudges[gradients.size()]);
     }
     gradients.push_back([tensor = tensor.track()] { return values_of(tensor.gradient()); });
     return tensor;
@@ -132,7 +139,9 @@ std::vector<OpRow<T>> op_table() {
 
       FORGERY_ROW("conv 1x1, gelu", (x = in.map(), w = Weights(in.weight(1, in.c, 4 * in.c), in.real({4 * in.c}))),
                   conv({x}, w, {Activation::gelu})),
-      FORGERY_ROW("conv 3x3, add, relu", (x = in.map(), a = in.map(), w = Weights(in.weight(3, in.c, in.c), in.real({in.c}))),
+      FORGERY_ROW("conv 3x3, add", (x = in.map(), a = in.map(), w = Weights(in.weight(3, in.c, in.c), in.real({in.c}))),
+                  conv({x}, w, {.addend = a})),
+      FORGERY_ROW("conv 3x3, add, relu", (x = in.map(), a = in.far_from_zero(), w = Weights(in.weight(3, in.c, in.c), in.real({in.c}))),
                   conv({x}, w, {Activation::relu, a})),
       FORGERY_ROW("conv 3x3 of three sources", (a = in.map(2 * in.c), b = in.map(2), d = in.map(3), w = Weights(in.weight(3, 2 * in.c + 5, 17))),
                   conv({a, b, d}, w)),

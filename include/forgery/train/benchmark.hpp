@@ -22,7 +22,8 @@ struct BenchmarkOptions {
 struct BenchmarkResult {
   double median_ms = 0;
   double best_ms = 0;
-  double error = 0;  ///< Of the mask's logits, relative to the same network's in f32.
+  long peak_megabytes = 0;  ///< The process's resident memory, up to the end of the timed runs.
+  double error = 0;         ///< Of the mask's logits, relative to the same network's in f32.
   Precision precision = Precision::automatic;
   std::string backend;
   int threads = 0;
