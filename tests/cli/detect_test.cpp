@@ -141,3 +141,20 @@ TEST_CASE("detect's exit status tells failure from wrong usage") {
   CHECK(test::run_command({"detect", path, "--memory-budget", "0"}).status == 2);
   CHECK(test::run_command({"detect", path, "--report", folder / "r", "--csv", folder / "./r"}).status == 2);
 }
+
+TEST_CASE("the bundled hpunet gives a map and one path of four labels, at any size") {
+  const test::TemporaryFolder folder;
+  for (const int width : {1, 33, 900}) {
+    const auto results =
+        detect_as_json({put_photo(folder / "photo.png", width), "--model=hpunet", "--out", folder / "out"});
+    REQUIRE(results.size() == 1);
+    CHECK(load_image(results[0].at("map").get<std::string>()).width() == width);
+    const nlohmann::json& labels = results[0].at("labels");
+    REQUIRE(labels.size() == 4);
+    CHECK(labels[0].at("name") == (results[0].at("score") >= 0.5 ? "forged" : "real"));
+    for (int level = 1; level < 4; ++level) {
+      CHECK(labels[level].at("name").get<std::string>().starts_with(labels[level - 1].at("name").get<std::string>()));
+      CHECK(labels[level].at("probability") <= labels[level - 1].at("probability"));
+    }
+  }
+}
