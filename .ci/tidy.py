@@ -36,7 +36,7 @@ def main() -> int:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
         if source.suffix == ".cpp" or source.suffix == ".cxx":
-            alone = source.suffix == ".cxx" or re.search(r"^int main\(", source.read_text(), re.MULTILINE)
+            alone = source.suffix == ".cxx" or re.search(r"int (main|LLVMFuzzerTestOneInput)\(", source.read_text())
             groups[source if alone else source.parent, flags_of(entry["command"])].append(source)
 
     (build / "tidy").mkdir(exist_ok=True)

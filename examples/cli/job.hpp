@@ -31,7 +31,7 @@ template <class Items, class PathOf>
 void require_same_files(Ranks& ranks, const Items& items, const PathOf& path_of) {
   if (ranks.size() == 1) return;
   std::string digest;
-  for (const auto& item : items) digest = sha256_hex(digest + std::string(item.*path_of));
+  for (const auto& item : items) digest = sha256_hex(digest.append(item.*path_of));
   require(ranks.broadcast(digest) == digest, "rank ", ranks.rank(), " sees other files than the first");
 }
 

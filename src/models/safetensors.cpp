@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <forgery/core/error.hpp>
 #include <forgery/core/files.hpp>
@@ -104,7 +105,7 @@ std::vector<R> TensorFile::values(const std::string& tensor, const std::vector<I
       values[i] = static_cast<R>(stored);
     }
   });
-  if (std::ranges::count_if(values, [](R value) { return value - value != 0; }) > 0) {
+  if (std::ranges::count_if(values, [](R value) { return !std::isfinite(value); }) > 0) {
     fail(ErrorCode::bad_model, name_, ": ", tensor, " holds values that are not finite");
   }
   return values;

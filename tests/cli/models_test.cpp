@@ -8,7 +8,7 @@ TEST_CASE("calibrate stores its settings, info shows them, and fine-tuning drops
   const test::TemporaryFolder folder;
   const std::string fresh = test::write_small_model(folder / "fresh.safetensors");
   const std::string calibrated = folder / "calibrated.safetensors";
-  test::run_expecting(0, {FORGERY_COMMAND, "synth", FORGERY_SOURCE_DIR "/examples/photos/original.jpg", "--out",
+  test::run_expecting(0, {FORGERY_COMMAND, "synth", test::source_path("examples/photos/original.jpg"), "--out",
                           folder / "data", "--count=8", "--size=64", "--authentic-share=0.5"});
   const test::Words calibrate{FORGERY_COMMAND, "calibrate", folder / "data", "--model",       fresh,
                               "--out",         calibrated,  "--copies=0.75", "--overview=256"};
