@@ -25,6 +25,7 @@ struct DetectorOptions {
   bool raw = false;
   /// For experiments: these replace the model's own, which its thresholds were fitted to. See ModelCard.
   std::optional<int> tile_size, overview_size;
+  std::optional<float> map_share;
 };
 
 struct DetectOptions {

@@ -12,6 +12,7 @@
 #include "detector/conclusion.hpp"
 #include "detector/label_pool.hpp"
 #include "detector/overview.hpp"
+#include "detector/score.hpp"
 #include "detector/tiling.hpp"
 
 namespace forgery {
@@ -40,14 +41,6 @@ void blend_tile(ProbabilityMap& whole, const std::vector<float>& tile, int strid
   }
 }
 
-/// The mean of the tiles' odds. Unlike their maximum, it does not grow with the number of tiles of an authentic photo.
-float pooled_logit(const std::vector<float>& logits) {
-  const double top = std::ranges::max(logits);
-  double odds = 0;
-  for (const float logit : logits) odds += std::exp(logit - top) / static_cast<double>(logits.size());
-  return static_cast<float>(top + std::log(odds));
-}
-
 }  // namespace
 
 class Detector::Engine {
@@ -62,16 +55,18 @@ public:
     network_->freeze();
     card_.tile_size = options.tile_size.value_or(card_.tile_size);
     card_.overview_size = options.overview_size.value_or(card_.overview_size);
-    check(card_);
     if (raw_) card_.calibration = {.inconclusive_from = 0.5F, .forged_from = 0.5F};
+    card_.calibration.map_share = options.map_share.value_or(card_.calibration.map_share);
+    check(card_);
   }
 
   Detection detect(const ImageView& image, const DetectOptions& options) {
     validate(image);
     const AxisTiles across(image.width, card_.tile_size), down(image.height, card_.tile_size);
     check_budget(image, Index{across.length()} * down.length());
+    const Calibration& c = card_.calibration;
     // Before the map exists, so that the two never take memory together.
-    const auto duplicates = card_.calibration.copy_probability > 0 ? find_duplicates(image) : std::vector<Duplicate>();
+    const auto duplicates = c.copy_probability > 0 ? find_duplicates(image) : std::vector<Duplicate>();
     Detection found{.map = ProbabilityMap(image.width, image.height)};
     std::vector<float> logits;
     std::optional<LabelPool> labels;
@@ -87,23 +82,22 @@ public:
             found.edges = ProbabilityMap((image.width - 1) / edge_stride + 1, (image.height - 1) / edge_stride + 1);
           blend_tile(found.edges, tile.edges, edge_stride, left, top, column_shares, row_shares);
         }
-        if (logits.empty() || tile.logit > std::ranges::max(logits)) found.features = std::move(tile.features);
-        logits.push_back(tile.logit);
+        const float peak = peak_logit(tile.map, across.length(), image.width - left, image.height - top, c);
+        const float logit = std::lerp(tile.logit, peak, c.map_share);
+        if (logits.empty() || logit > std::ranges::max(logits)) found.features = std::move(tile.features);
+        logits.push_back(logit);
         if (labels) labels->add(tile.logit, tile.classes);
         if (options.progress) options.progress(static_cast<double>(logits.size()) / across.count() / down.count());
       }
     }
-    float logit = pooled_logit(logits);
     if (const int factor = overview_factor(image, card_.overview_size); factor > 1) {
       const Image small = shrink(image, factor);
       const auto width = static_cast<int>(Network<float>::padded(small.width()));
       const auto height = static_cast<int>(Network<float>::padded(small.height()));
       const TileResult overview = examine(view_of(small), 0, 0, width, height, options.stop);
-      raise_to_overview(found.map, overview.map, width, factor);
-      logit = pooled_logit({logit, overview.logit});
+      raise_to_overview(found.map, confirmed_regions(found.map, overview.map, width, factor), width, factor);
     }
-    const Calibration& c = card_.calibration;
-    found.score = 1 / (1 + std::exp(-c.score_slope * logit - c.score_offset));
+    found.score = 1 / (1 + std::exp(-c.score_slope * pooled_logit(logits) - c.score_offset));
     add_copies(found, duplicates, c.copy_probability);
     if (!raw_) reconcile(found, c);
     conclude(found, c);

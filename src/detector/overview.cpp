@@ -31,6 +31,38 @@ Image shrink(const ImageView& image, int factor) {
   return small;
 }
 
+std::vector<float> confirmed_regions(const ProbabilityMap& map, const std::vector<float>& overview, int pitch,
+                                     int factor) {
+  constexpr double least_marked_share = 0.1;
+  const int width = (map.width() - 1) / factor + 1, height = (map.height() - 1) / factor + 1;
+  std::vector<float> kept(overview.size());
+  std::vector<bool> seen(overview.size());
+  const auto for_each_neighbour = [&](int cell, auto&& visit) {
+    for (int y = std::max(cell / pitch - 1, 0); y < std::min(cell / pitch + 2, height); ++y) {
+      for (int x = std::max(cell % pitch - 1, 0); x < std::min(cell % pitch + 2, width); ++x) visit(y * pitch + x);
+    }
+  };
+  for (int seed = 0; seed < pitch * height; ++seed) {
+    if (seed % pitch >= width) continue;
+    std::vector<int> region;
+    const auto join = [&](int cell) {
+      if (seen[cell] || overview[cell] < 0.5F) return;
+      seen[cell] = true;
+      region.push_back(cell);
+    };
+    join(seed);
+    for (std::size_t done = 0; done < region.size();) for_each_neighbour(region[done++], join);
+    const auto marked = std::ranges::count_if(region, [&](int cell) {
+      return map.at(std::min(cell % pitch * factor + factor / 2, map.width() - 1),
+                    std::min(cell / pitch * factor + factor / 2, map.height() - 1)) >= 0.5F;
+    });
+    if (marked < least_marked_share * std::ssize(region)) continue;
+    // With the neighbours, so that the enlarged border stays where it was.
+    for (const int cell : region) for_each_neighbour(cell, [&](int near) { kept[near] = overview[near]; });
+  }
+  return kept;
+}
+
 void raise_to_overview(ProbabilityMap& map, const std::vector<float>& overview, int pitch, int factor) {
   const Index height = std::ssize(overview) / pitch;
   std::vector<Footprint<float>> columns(map.width());

@@ -121,6 +121,9 @@ Calibration calibrate(DetectorOptions detector_options, const std::vector<std::v
   if (datasets_with[0] * datasets_with[1] == 0)
     fail(ErrorCode::bad_dataset, "calibration needs both forged and authentic images");
 
+  // The head and the map err on different photos. Equal shares did as well as any, so this is not fitted.
+  const float map_share = detector_options.map_share.value_or(0.5F);
+  detector_options.map_share = map_share;
   detector_options.raw = true;
   const Detector detector(detector_options);
   Evidence evidence;
@@ -140,8 +143,8 @@ Calibration calibrate(DetectorOptions detector_options, const std::vector<std::v
       evidence.end_group(options.false_alarms);
     }
   }
-  return evidence.fit({.copy_probability = read_card(open_model(detector_options.model)).calibration.copy_probability},
-                      options.doubts);
+  const float copy_probability = read_card(open_model(detector_options.model)).calibration.copy_probability;
+  return evidence.fit({.map_share = map_share, .copy_probability = copy_probability}, options.doubts);
 }
 
 }  // namespace forgery

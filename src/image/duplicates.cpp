@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <cstdlib>
 #include <forgery/image/view.hpp>
 #include <utility>
@@ -17,7 +18,9 @@ namespace {
 constexpr int cell = Duplicate::cell_size;
 constexpr int window = 2 * cell;  // around a cell
 constexpr int reach = 3;          // in cells: the gaps that an area grows across
-constexpr std::size_t least_cells = 32;
+
+/// A larger photo has more chances to repeat a letter or a stitch, so it must repeat more.
+double least_cells(const GreyImage& luma) { return std::max(32.0, std::sqrt(luma.pixel_count()) / 11); }
 
 GreyImage luma_of(const ImageView& image) {
   GreyImage luma(image.width, image.height);
@@ -97,6 +100,7 @@ class Search {
 public:
   explicit Search(const GreyImage& luma)
       : matcher_(luma),
+        least_cells_(least_cells(luma)),
         visitor_(luma.width() / cell, luma.height() / cell),
         budget_(2 * visitor_.pixel_count() + 20'000) {}
 
@@ -106,7 +110,8 @@ public:
       ++turn_;
       for (const Point seed : candidate.seeds) {
         const std::vector<Point> cells = grow({seed.x / cell, seed.y / cell}, candidate.shift);
-        if (cells.size() < least_cells || is_drawing(cells) || is_pattern(cells, candidate.shift, candidates)) continue;
+        if (cells.size() < least_cells_ || is_drawing(cells) || is_pattern(cells, candidate.shift, candidates))
+          continue;
         found.push_back(outline(cells, candidate.shift));
       }
     }
@@ -171,6 +176,7 @@ private:
   }
 
   Matcher matcher_;
+  double least_cells_;
   Raster<int, 1> visitor_;  // the last turn that looked at each cell
   int turn_ = 0;
   std::int64_t budget_;  // of cells to look at, which keeps the time linear on images that repeat endlessly

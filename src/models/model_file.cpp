@@ -14,8 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EdgeConfig, depths, widths, deco
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HpuConfig, width, blocks, stem_stride, labels, dice, rgb, noise,
                                                 frequency, dual_attention, threshold_cbam, edge_loss, detection_loss,
                                                 localization_loss, branches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, map_slope, map_offset, score_slope, score_offset,
-                                                inconclusive_from, forged_from, copy_probability)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, map_slope, map_offset, map_share, score_slope,
+                                                score_offset, inconclusive_from, forged_from, copy_probability)
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -126,6 +126,7 @@ void check(const ModelCard& card) {
   for (const float slope : {c.map_slope, c.score_slope}) require_within("a calibration slope", slope, 1e-3, 1e3);
   for (const float offset : {c.map_offset, c.score_offset}) require_within("a calibration offset", offset, -1e3, 1e3);
   require_within("forged_from", c.forged_from, 1e-6, 1);
+  require_within("map_share", c.map_share, 0, 1);
   require_within("copy_probability", c.copy_probability, 0, 1);
   require_within("inconclusive_from", c.inconclusive_from, 0, c.forged_from);
 }

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "../../src/detector/overview.hpp"
+#include "../../src/detector/score.hpp"
 #include "../../src/detector/tiling.hpp"
 #include "support/checks.hpp"
 #include "support/photos.hpp"
@@ -102,16 +103,34 @@ TEST_CASE("the overview is the photo's block means, and raises the map where it 
   CHECK(map.at(1, 1) == 0.25F);
   CHECK(map.at(3, 1) == doctest::Approx(0.6));
   CHECK(map.at(5, 2) == doctest::Approx(0.9));
+}
 
-  DetectorOptions options = small_model();
-  const Image photo = part_of(sample_photo("forged.jpg"), 200, 90);
+TEST_CASE("the overview fills in regions that the tiles have marked a part of, and never moves the score") {
+  ProbabilityMap tiles(14, 2);
+  tiles.at(1, 1) = 0.6F;
+  const std::vector<float> two_regions{0.9F, 0.8F, 0.3F, 0.1F, 0.2F, 0.9F, 0.9F, /*padding*/ 0.9F};
+  CHECK(confirmed_regions(tiles, two_regions, 8, 2) == std::vector<float>{0.9F, 0.8F, 0.3F, 0, 0, 0, 0, 0});
+
+  DetectorOptions options{.threads = 1, .overview_size = 0};
+  const Image photo = sample_photo("forged.jpg");
   const Detection plain = Detector(options).detect(photo);
-  options.overview_size = 64;
-  CHECK(Detector(options).detect(photo).score != plain.score);
-  options.overview_size = 128;
-  CHECK(Detector(options).detect(photo).score == plain.score);
+  options.overview_size = 256;
+  const Detection filled = Detector(options).detect(photo);
+  CHECK(filled.score == plain.score);
+  CHECK(filled.forged_fraction > plain.forged_fraction);
+  options.overview_size = 320;
+  CHECK((Detector(options).detect(photo).map == plain.map));
   options.tile_size = 100;
   test::check_error(ErrorCode::invalid_argument, "tile_size", [&] { Detector(options).model(); });
+}
+
+TEST_CASE("a map's peak is its highest hundredth, without the padding or the calibration") {
+  std::vector<float> map(64 * 64, 0.5F);
+  map[0] = 1;
+  map[4] = 1 / (1 + std::exp(-5.F));
+  map[60] = map[60 * 64] = 1;
+  // 14 by 14 points are looked at, so the highest two count: the limit of 6, and (5 - 1) / 2.
+  CHECK(peak_logit(map, 64, 56, 56, {.map_slope = 2, .map_offset = 1}) == doctest::Approx(4));
 }
 
 TEST_CASE("more of the same photo does not score higher") {

@@ -21,6 +21,19 @@ TEST_CASE("a copied area is found after JPEG compression, and nothing is in the 
   CHECK(pixels == doctest::Approx(64 * 48).epsilon(0.25));
 }
 
+TEST_CASE("a small repeat counts in a small photo, and not in a large one") {
+  for (const int side : {200, 1600}) {
+    Image noise(side, side);
+    Random random(1);
+    for (std::uint8_t& sample : noise.samples()) sample = random.integer(0, 255);
+    const auto copies_of = [&](int size) {
+      return find_duplicates(view_of(test::with_copy(noise, {10, 10, size, size}, 110, 100))).size();
+    };
+    CHECK(copies_of(40) == (side == 200 ? 1 : 0));
+    CHECK(copies_of(80) == 1);
+  }
+}
+
 TEST_CASE("flat images, wallpaper and tiny images hold no copies") {
   Image wallpaper(200, 160);
   for (int y = 0; y < wallpaper.height(); ++y) {

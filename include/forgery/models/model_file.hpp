@@ -11,6 +11,7 @@ inline constexpr int model_format_version = 1;
 struct Calibration {
   float map_slope = 1;
   float map_offset = 0;
+  float map_share = 0;  ///< How much of a tile's logit comes from the peak of its map, and not from its score's head.
   float score_slope = 1;
   float score_offset = 0;
   float inconclusive_from = 0.5F;
