@@ -181,7 +181,8 @@ class HpuNet(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         widths = [config.width << shift for shift in (3, 2, 1, 0)]
-        self.parents = [list(level) for level in config.parents]
+        for index, parents in enumerate(config.parents, 1):  # on the device, since a CUDA graph cannot hold an upload
+            self.register_buffer(f"parents{index}", torch.tensor(parents), persistent=False)
         self.context = ContextFeatures(config)
         self.halvings = nn.ModuleList(conv_norm(n // 2, n, 3, 2) for n in reversed(widths[:-1]))
         self.stages = nn.Sequential(*(Interaction(widths, config.blocks) for _ in range(3)))
@@ -201,7 +202,8 @@ class HpuNet(nn.Module):
                 continue
             classes, gated = level.detect(torch.cat([x.mean(dim=(2, 3)), x.amax(dim=(2, 3))], dim=1)), x
             if index > self.first_level:
-                classes = classes * (1 + output.classes[-1].softmax(dim=1)[:, self.parents[index - 1]])  # equation 2
+                parents = getattr(self, f"parents{index}")
+                classes = classes * (1 + output.classes[-1].softmax(dim=1)[:, parents])  # equation 2
                 gated = x * torch.sigmoid(resize_like(output.masks[-1], x))  # equation 3
             output.classes.append(classes)
             output.masks.append(level.locate(gated))
