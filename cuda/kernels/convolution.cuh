@@ -91,9 +91,9 @@ bool multiply_with_epilogue(Gpu& gpu, const kernel::Conv<T>& k, bool needs_pass,
     return false;
 
   const Gathered<T> addend(gpu, k.in.extent, k.addend, k.outputs);
-  const Scratch<T> bias(gpu, product.bias ? product.outputs : 0);
-  if (product.bias) pad_bias(gpu, k.bias, k.bias ? k.outputs : 0, product.outputs, bias.data());
-  multiply(gpu, product, {in, k.packed, out, addend.data(), bias.data()});
+  const T* bias =
+      static_cast<const T*>(k.packed) + Index{product.outputs} * product.size * product.size * product.inputs;
+  multiply(gpu, product, {in, k.packed, out, addend.data(), product.bias ? bias : nullptr});
   return true;
 }
 

@@ -96,6 +96,11 @@ struct Math {
   FORGERY_INLINE static float normal_density(float x) { return 0.39894228F * expf(-0.5F * x * x); }
 };
 
+template <Formula Chosen, int N>
+__device__ __forceinline__ void evaluate_lanes(Floats<N>& a, const Floats<N>& b, float alpha, float beta) {
+  FORGERY_UNROLLED(i, N) a[i] = evaluate<Math>(Chosen, a[i], b[i], alpha, beta);
+}
+
 /// One branch for all lanes.
 template <int N>
 __device__ __forceinline__ void activate_lanes(Activation activation, Floats<N>& values) {
