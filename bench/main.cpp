@@ -24,8 +24,9 @@ struct Registry {
   void add(const std::string& name, const Case& prepare) const {
     const auto time = [*this, prepare](benchmark::State& state) {
       const auto work = prepare(device);
-      for ([[maybe_unused]] auto iteration : state) {
-        work();
+      const int queued = device->shares_host_memory() ? 1 : 50;  // waiting for a GPU takes as long as a kernel
+      while (state.KeepRunningBatch(queued)) {
+        for (int i = 0; i < queued; ++i) work();
         device->synchronize();
       }
       report(state, prepare);

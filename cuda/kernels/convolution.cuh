@@ -27,7 +27,7 @@ __device__ __forceinline__ Floats<N> finish_vector(const kernel::Conv<T>& k, con
   const Floats<N> bias = load_or<N>(k.bias, channel, 0), addend = load_or<N>(k.addend, at, 0);
   FORGERY_UNROLLED(i, N) values[i] += bias[i] + addend[i];
   if (k.before_activation != nullptr) store(k.before_activation + at, values);
-  activate_lanes(k.activation, values);
+  activate_lanes<T>(k.activation, values);
   store(k.out + at, values);
   return values;
 }

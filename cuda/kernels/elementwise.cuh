@@ -37,8 +37,8 @@ void channel_affine(Gpu& gpu, const kernel::ChannelAffine<T>& k) {
     const Floats<N> a_scale = load_or<N>(k.a_scale, c, 1), b_scale = load_or<N>(k.b_scale, c, 1);
     Floats<N> values = load_or<N>(k.shift, c, 0);
     FORGERY_UNROLLED(j, N) values[j] += (gate[j] > 0 ? a[j] : 0) * a_scale[j] + b[j] * b_scale[j];
-    activate_lanes(k.activation, values);
-    if (k.gelu_input != nullptr) evaluate_lanes<Formula::gelu_slope>(values, load<N>(k.gelu_input + at), 0, 0);
+    activate_lanes<T>(k.activation, values);
+    if (k.gelu_input != nullptr) evaluate_lanes<T, Formula::gelu_slope>(values, load<N>(k.gelu_input + at), 0, 0);
     store(k.out + at, values);
   });
 }

@@ -9,10 +9,10 @@
 namespace forgery::cuda {
 
 /// One branch for all lanes, rather than a kernel for each formula.
-template <int N, int... Formulas>
+template <class T, int N, int... Formulas>
 __device__ __forceinline__ void evaluate_any(Formula formula, Floats<N>& a, const Floats<N>& b, float alpha, float beta,
                                              std::integer_sequence<int, Formulas...> /*all*/) {
-  (void)((formula == Formula{Formulas} && (evaluate_lanes<Formula{Formulas}>(a, b, alpha, beta), true)) || ...);
+  (void)((formula == Formula{Formulas} && (evaluate_lanes<T, Formula{Formulas}>(a, b, alpha, beta), true)) || ...);
 }
 
 template <int N, class T>
@@ -52,8 +52,8 @@ struct MapWork {
       advance(0, i);
     }
     Floats<N> values = load_operand<N>(k.a, a, k.a_strides[3]);
-    evaluate_any(k.formula, values, load_operand<N>(k.b, b, k.b_strides[3]), k.alpha, k.beta,
-                 std::make_integer_sequence<int, formula_count>());
+    evaluate_any<T>(k.formula, values, load_operand<N>(k.b, b, k.b_strides[3]), k.alpha, k.beta,
+                    std::make_integer_sequence<int, formula_count>());
     store(k.out + out, values);
   }
 
