@@ -76,16 +76,6 @@ void* Gpu::allocate(std::size_t bytes) {
   return allocator_.allocate(bytes);
 }
 
-cudaStream_t Gpu::stream() {
-  if (!deferred_.empty()) run_deferred(*this, std::exchange(deferred_, {}));
-  return recording_ ? own_stream_.get() : stream_;
-}
-
-bool Gpu::defer(const kernel::Map<float>& map) {
-  if (recording_) deferred_.push_back(map);
-  return recording_;
-}
-
 void Gpu::prepare_to_wait() const {
   require(!recording_, "work that is being recorded cannot upload, download or wait");
   make_current();
@@ -117,9 +107,7 @@ std::function<void()> Gpu::record(const std::function<void()>& queue) {
   bool complete = true;
   try {
     queue();
-    stream();
   } catch (...) {
-    deferred_.clear();
     complete = false;  // the caller runs the work unrecorded, and so meets any error that is not due to recording
   }
   cudaGraph_t raw = nullptr;
@@ -157,7 +145,7 @@ cpu::AxisTerms Gpu::axis_terms(Resampling mode, int from, int to, int spread, bo
 Device cuda_device(const CudaOptions& options) { return std::make_shared<cuda::Gpu>(options); }
 
 CudaStream cuda_stream(const Device& device) {
-  auto* gpu = dynamic_cast<cuda::Gpu*>(device.get());
+  const auto* gpu = dynamic_cast<const cuda::Gpu*>(device.get());
   require(gpu != nullptr, "cuda_stream: the device is not a CUDA one");
   return gpu->stream();
 }

@@ -5,7 +5,6 @@
 #include <forgery/backend/kernels.hpp>
 #include <forgery/cuda/device.hpp>
 #include <map>
-#include <span>
 
 #include "cpu/runtime.hpp"
 #include "cublas_lt.hpp"
@@ -19,12 +18,6 @@ struct DeviceMemory {
   static void* take(std::size_t bytes);
   static void give_back(void* memory, std::size_t bytes);
 };
-
-// Defined in kernels.cu.
-void install_kernels(KernelTable<float>& floats, KernelTable<bf16>& halves);
-void run_deferred(Gpu& gpu, std::span<const kernel::Map<float>> maps);
-/// What the current GPU's kernels were compiled for, such as 90. It may be older than the GPU.
-int kernel_architecture();
 
 /// The CUDA back end: one GPU, and one stream on it.
 class Gpu final : public Backend, public std::enable_shared_from_this<Gpu> {
@@ -47,11 +40,7 @@ public:
   /// CUDA's current GPU belongs to the thread, and any thread may come next.
   void make_current() const { check(cudaSetDevice(index_), "select the GPU"); }
   /// A graph is recorded on our own stream, since the caller's may be the default one, which cannot record.
-  /// Whatever was deferred is queued first.
-  cudaStream_t stream();
-  /// While a graph is recorded, keeps a small map back to share a launch with the next ones. Returns whether it did.
-  bool defer(const kernel::Map<float>& map);
-  bool kernels_wait_for_turn() const { return kernels_wait_for_turn_; }
+  cudaStream_t stream() const { return recording_ ? own_stream_.get() : stream_; }
   CublasLt& cublas_lt() { return cublas_lt_; }
   Cudnn& cudnn() { return cudnn_; }
   /// The CPU back end's table for one axis of a Resample. It is uploaded on first use, and kept.
@@ -65,8 +54,6 @@ private:
   Owned<cudaStream_t> own_stream_;
   cudaStream_t stream_;
   bool recording_ = false;
-  bool kernels_wait_for_turn_ = kernel_architecture() >= 90;
-  std::vector<kernel::Map<float>> deferred_;
   CachingAllocator<DeviceMemory> allocator_;
   Staging staging_;
   CublasLt cublas_lt_;
@@ -77,6 +64,9 @@ private:
   KernelTable<bf16> halves_{};
   KernelTable<double> doubles_{};
 };
+
+/// Defined in kernels.cu.
+void install_kernels(KernelTable<float>& floats, KernelTable<bf16>& halves);
 
 /// Memory for the kernels that are queued while it lives. It is null for a count of 0.
 template <class T>

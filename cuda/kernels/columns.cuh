@@ -29,9 +29,7 @@ struct ColumnSplit {
 
   ColumnSplit(const Columns& shape, int lanes, bool one_chunk) {
     const Index vectors = shape.channels / lanes;
-    // One chunk of many rows takes narrow tiles, which leaves each thread few.
-    const Index widest = one_chunk ? std::clamp<Index>(4 * block_threads / shape.rows, 2, max_across) : max_across;
-    tiles = thread_count(divide_up(vectors, widest));
+    tiles = thread_count(divide_up(vectors, max_across));
     across = static_cast<int>(divide_up(vectors, tiles));
     down = block_threads / across;
     const Index wanted_chunks = one_chunk ? 1 : divide_up(wanted_blocks, shape.groups * tiles);

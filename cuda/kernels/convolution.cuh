@@ -27,7 +27,7 @@ __device__ __forceinline__ Floats<N> finish_vector(const kernel::Conv<T>& k, con
   const Floats<N> bias = load_or<N>(k.bias, channel, 0), addend = load_or<N>(k.addend, at, 0);
   FORGERY_UNROLLED(i, N) values[i] += bias[i] + addend[i];
   if (k.before_activation != nullptr) store(k.before_activation + at, values);
-  activate_lanes<T>(k.activation, values);
+  activate_lanes(k.activation, values);
   store(k.out + at, values);
   return values;
 }
@@ -91,9 +91,9 @@ bool multiply_with_epilogue(Gpu& gpu, const kernel::Conv<T>& k, bool needs_pass,
     return false;
 
   const Gathered<T> addend(gpu, k.in.extent, k.addend, k.outputs);
-  const T* bias =
-      static_cast<const T*>(k.packed) + Index{product.outputs} * product.size * product.size * product.inputs;
-  multiply(gpu, product, {in, k.packed, out, addend.data(), product.bias ? bias : nullptr});
+  const Scratch<T> bias(gpu, product.bias ? product.outputs : 0);
+  if (product.bias) pad_bias(gpu, k.bias, k.bias ? k.outputs : 0, product.outputs, bias.data());
+  multiply(gpu, product, {in, k.packed, out, addend.data(), bias.data()});
   return true;
 }
 

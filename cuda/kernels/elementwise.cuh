@@ -2,9 +2,63 @@
 
 // One thread per vector. These are bound by memory, and a full grid keeps enough loads in flight.
 
+#include <utility>
+
 #include "kernels/values.cuh"
 
 namespace forgery::cuda {
+
+template <Formula Chosen, int N>
+__device__ __forceinline__ void evaluate_lanes(Floats<N>& a, const Floats<N>& b, float alpha, float beta) {
+  FORGERY_UNROLLED(i, N) a[i] = evaluate<Math>(Chosen, a[i], b[i], alpha, beta);
+}
+
+/// One branch for all lanes, rather than a kernel for each formula.
+template <int N, int... Formulas>
+__device__ __forceinline__ void evaluate_any(Formula formula, Floats<N>& a, const Floats<N>& b, float alpha, float beta,
+                                             std::integer_sequence<int, Formulas...> /*all*/) {
+  (void)((formula == Formula{Formulas} && (evaluate_lanes<Formula{Formulas}>(a, b, alpha, beta), true)) || ...);
+}
+
+template <int N, class T>
+__device__ __forceinline__ Floats<N> load_operand(const T* operand, Index offset, Index stride) {
+  if (operand == nullptr) return splat<N>(0);
+  return stride == 0 ? splat<N>(operand[offset]) : load<N>(operand + offset);
+}
+
+template <int N, class T>
+void map(Gpu& gpu, const kernel::Map<T>& k) {
+  const Divisor second(k.sizes[1]), third(k.sizes[2]), last(k.sizes[3] / N);
+  const bool flat = k.sizes[0] * k.sizes[1] * k.sizes[2] == 1;
+  launch_each(gpu, k.sizes[0] * k.sizes[1] * k.sizes[2] * k.sizes[3] / N, [=] __device__(unsigned i) {
+    Index a = 0, b = 0, out = 0;
+    const auto advance = [&](int axis, Index steps) {
+      a += steps * k.a_strides[axis];
+      b += steps * k.b_strides[axis];
+      out += steps * k.out_strides[axis];
+    };
+    advance(3, Index{last.peel(i)} * N);
+    if (!flat) {
+      advance(2, third.peel(i));
+      advance(1, second.peel(i));
+      advance(0, i);
+    }
+    Floats<N> values = load_operand<N>(k.a, a, k.a_strides[3]);
+    evaluate_any(k.formula, values, load_operand<N>(k.b, b, k.b_strides[3]), k.alpha, k.beta,
+                 std::make_integer_sequence<int, formula_count>());
+    store(k.out + out, values);
+  });
+}
+
+template <class T>
+void run(Gpu& gpu, const kernel::Map<T>& k) {
+  const auto runs = [&](const T* values, const Index* strides) {
+    return strides[3] == 1 && fits<wide<T>>(k.sizes[3] | strides[0] | strides[1] | strides[2], values);
+  };
+  const bool whole = runs(k.out, k.out_strides) && (k.a_strides[3] == 0 || runs(k.a, k.a_strides)) &&
+                     (k.b_strides[3] == 0 || runs(k.b, k.b_strides));
+  whole ? map<wide<T>>(gpu, k) : map<1>(gpu, k);
+}
 
 template <int N, class From, class To>
 void convert_runs(Gpu& gpu, const From* in, To* out, Index count) {
@@ -37,8 +91,8 @@ void channel_affine(Gpu& gpu, const kernel::ChannelAffine<T>& k) {
     const Floats<N> a_scale = load_or<N>(k.a_scale, c, 1), b_scale = load_or<N>(k.b_scale, c, 1);
     Floats<N> values = load_or<N>(k.shift, c, 0);
     FORGERY_UNROLLED(j, N) values[j] += (gate[j] > 0 ? a[j] : 0) * a_scale[j] + b[j] * b_scale[j];
-    activate_lanes<T>(k.activation, values);
-    if (k.gelu_input != nullptr) evaluate_lanes<T, Formula::gelu_slope>(values, load<N>(k.gelu_input + at), 0, 0);
+    activate_lanes(k.activation, values);
+    if (k.gelu_input != nullptr) evaluate_lanes<Formula::gelu_slope>(values, load<N>(k.gelu_input + at), 0, 0);
     store(k.out + at, values);
   });
 }

@@ -23,7 +23,7 @@ inline unsigned thread_count(Index count) {
 /// Division of a number below 2^31 as a multiplication and a shift (Granlund and Montgomery 1994).
 class Divisor {
 public:
-  explicit Divisor(Index value = 1) : value_(thread_count(value)), shift_(std::bit_width(value_ - 1)) {
+  explicit Divisor(Index value) : value_(thread_count(value)), shift_(std::bit_width(value_ - 1)) {
     multiplier_ = static_cast<unsigned>((((std::uint64_t{1} << shift_) - value_) << 32) / value_ + 1);
   }
 
@@ -47,24 +47,14 @@ __device__ inline float* shared_floats() {
 }
 #endif
 
-/// From sm_90 on a kernel is set up while the one before it still runs, so it must wait before it touches memory.
-__device__ __forceinline__ void wait_for_turn() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
 template <class Body>
 __global__ void __launch_bounds__(block_threads, 1) run_blocks(const __grid_constant__ Body body) {
-  wait_for_turn();
   body();
 }
 
 template <class Body>
 __global__ void __launch_bounds__(block_threads) run_each(const __grid_constant__ Body body, unsigned count) {
   const unsigned i = blockIdx.x * block_threads + threadIdx.x;
-  wait_for_turn();
   if (i < count) body(i);
 }
 
@@ -76,10 +66,6 @@ void launch_kernel(Gpu& gpu, Index blocks, int shared_count, void (*kernel)(Para
   config.blockDim = dim3(block_threads);
   config.dynamicSmemBytes = shared_count * sizeof(float);
   config.stream = gpu.stream();
-  cudaLaunchAttribute early_start{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early_start.val.programmaticStreamSerializationAllowed = 1;
-  config.attrs = &early_start;
-  config.numAttrs = gpu.kernels_wait_for_turn() ? 1 : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

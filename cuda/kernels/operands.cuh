@@ -81,7 +81,13 @@ private:
   const T* data_;
 };
 
-/// To [outputs, taps, inputs], followed by the bias or zeros. Neighbouring threads take neighbours in the source.
+template <class To>
+void pad_bias(Gpu& gpu, const float* bias, int count, int padded_count, To* out) {
+  launch_each(gpu, padded_count,
+              [=] __device__(unsigned i) { out[i] = To(static_cast<int>(i) < count ? bias[i] : 0.F); });
+}
+
+/// To [outputs, taps, inputs]. Neighbouring threads take neighbours in the source.
 template <class T>
 void pack_weights(Gpu& gpu, const kernel::PackWeights<T>& k) {
   constexpr int lanes = wide<T>;
@@ -90,7 +96,7 @@ void pack_weights(Gpu& gpu, const kernel::PackWeights<T>& k) {
   const int padded_inputs = padded<T>(inputs), padded_outputs = padded<T>(outputs);
   const Index count = Index{padded_outputs} * taps * padded_inputs;
   if (k.packed == nullptr) {
-    *k.bytes = (count + padded_outputs) * sizeof(T);
+    *k.bytes = count * sizeof(T);
     return;
   }
   const Divisor by_vector(padded_inputs / lanes), by_output(padded_outputs);
@@ -106,8 +112,6 @@ void pack_weights(Gpu& gpu, const kernel::PackWeights<T>& k) {
       values[j] = input + j < inputs && output < outputs ? matrix[at] : 0;
     }
     store(static_cast<T*>(k.packed) + (Index{output} * taps + tap) * padded_inputs + input, values);
-    if (tap == 0 && input == 0)
-      static_cast<T*>(k.packed)[count + output] = T(output < outputs ? load_or<1>(k.bias, output, 0)[0] : 0);
   });
 }
 

@@ -67,29 +67,9 @@ void fold(Gpu& gpu, const kernel::Unfold<T>& k) {
   });
 }
 
-/// Windows that only touch: each row of one is a single run, which can be moved in vectors even with 3 channels.
-template <int N, class T>
-void cut_patches(Gpu& gpu, const kernel::Unfold<T>& k) {
-  const int run = k.size * k.channels;
-  const Divisor vectors(run / N), rows(k.size), width(k.windows.width), height(k.windows.height);
-  launch_each(gpu, Index{k.windows.batch} * k.windows.height * k.windows.width * k.size * run / N,
-              [=] __device__(unsigned i) {
-                unsigned image = i;
-                const int within = vectors.peel(image) * N, row = rows.peel(image), x = width.peel(image),
-                          y = height.peel(image);
-                store(k.out + Index{i} * N,
-                      load<N>(k.in + pixel_at(k.map, image, y * k.size + row, x * k.size) * k.channels + within));
-              });
-}
-
 template <class T>
 void run(Gpu& gpu, const kernel::Unfold<T>& k) {
   if (fits<wide<T>>(k.channels, k.in, k.out)) return k.transposed ? fold<wide<T>>(gpu, k) : unfold<wide<T>>(gpu, k);
-  if (!k.transposed && k.stride == k.size && k.padding == 0) {
-    const Index lengths = (k.size * k.channels) | (Index{k.map.width} * k.channels);
-    if (fits<4>(lengths, k.in, k.out)) return cut_patches<4>(gpu, k);
-    if (fits<2>(lengths, k.in, k.out)) return cut_patches<2>(gpu, k);
-  }
   k.transposed ? fold<1>(gpu, k) : unfold<1>(gpu, k);
 }
 
@@ -97,20 +77,16 @@ template <int N, class T>
 void resample(Gpu& gpu, const kernel::Resample<T>& k) {
   const cpu::AxisTerms rows = gpu.axis_terms(k.mode, k.from.height, k.to.height, k.spread, k.transposed);
   const cpu::AxisTerms columns = gpu.axis_terms(k.mode, k.from.width, k.to.width, k.spread, k.transposed);
-  const kernel::Extent in = k.transposed ? k.to : k.from, out = k.transposed ? k.from : k.to;
+  const kernel::Extent in = k.transposed ? k.to : k.from;
   const int in_size = k.transposed ? 1 : k.spread, out_size = k.transposed ? k.spread : 1;
   const int tap_row_values = in_size * k.channels, pixel_values = in_size * tap_row_values;
-  const Places<N> places(out, out_size, k.channels);
-  // A few long sums, as in pooling to a small grid, are each shared by a team.
-  constexpr Index busy_threads = 1 << 17;
-  const Team team(std::max<Index>(1, std::min<Index>(2 * in.height / out.height, busy_threads / places.count)));
-  launch_blocks(gpu, team.blocks(places.count), 0, [=] __device__() {
-    const auto i = static_cast<unsigned>(min(team.row(), places.count - 1));
+  const Places<N> places(k.transposed ? k.from : k.to, out_size, k.channels);
+  launch_each(gpu, places.count, [=] __device__(unsigned i) {
     const Place p = places[i];
     const int y = p.y * out_size + p.tap_y, x = p.x * out_size + p.tap_x;
     const int end_row = rows.starts[y + 1], first_column = columns.starts[x], end_column = columns.starts[x + 1];
-    Floats<N> sums = load_or<N>(team.member() == 0 ? k.addend : nullptr, Index{i} * N, 0);
-    for (int r = rows.starts[y] + team.member(); r < end_row; r += team.size) {
+    Floats<N> sums = load_or<N>(k.addend, Index{i} * N, 0);
+    for (int r = rows.starts[y]; r < end_row; ++r) {
       const cpu::Term row = rows.terms[r];
       const T* line =
           k.in + pixel_at(in, p.image, row.position, 0) * pixel_values + row.tap * tap_row_values + p.channel;
@@ -120,10 +96,7 @@ void resample(Gpu& gpu, const kernel::Resample<T>& k) {
         FORGERY_UNROLLED(j, N) sums[j] += row.weight * column.weight * values[j];
       }
     }
-    if (team.size > 1) {
-      FORGERY_UNROLLED(j, N) sums[j] = team.reduce(sums[j]);
-    }
-    if (team.member() == 0 && team.row() < places.count) store(k.out + Index{i} * N, sums);
+    store(k.out + Index{i} * N, sums);
   });
 }
 
@@ -147,30 +120,14 @@ __device__ inline Span linked_span(int position, int offset, int length, bool tr
           position == length - 1 ? position : min(position - offset, length - 1)};
 }
 
-/// From a value to what each tap links it with, away from the border.
-struct TapOffsets {
-  Index of_tap[kernel::max_taps];
-};
-
 /// Images have three channels, so a thread takes one value. A warp's loads are still adjacent.
 template <bool Transposed, class T>
 void fixed_filter(Gpu& gpu, const kernel::FixedFilter<T>& k) {
   const Places<1> places(k.extent, 1, k.channels);
-  TapOffsets offsets{};
-  int margin = 0;
-  for (int tap = 0; tap < k.tap_count; ++tap) {
-    const auto [down, right, weight] = k.taps[tap];
-    offsets.of_tap[tap] = (Transposed ? -1 : 1) * (Index{down} * k.extent.width + right) * k.channels;
-    margin = std::max({margin, std::abs(down), std::abs(right)});
-  }
   launch_each(gpu, places.count, [=] __device__(unsigned i) {
     const Place p = places[i];
-    const bool inner = min(min(p.y, k.extent.height - 1 - p.y), min(p.x, k.extent.width - 1 - p.x)) >= margin;
     float sum = 0;
-    if (inner) {
-      for (int tap = 0; tap < k.tap_count; ++tap) sum += k.taps[tap].weight * k.in[i + offsets.of_tap[tap]];
-    }
-    for (int tap = 0; !inner && tap < k.tap_count; ++tap) {
+    for (int tap = 0; tap < k.tap_count; ++tap) {
       const Span rows = linked_span(p.y, k.taps[tap].down, k.extent.height, Transposed);
       const Span columns = linked_span(p.x, k.taps[tap].right, k.extent.width, Transposed);
       for (int y = rows.first; y <= rows.last; ++y) {
@@ -179,7 +136,7 @@ void fixed_filter(Gpu& gpu, const kernel::FixedFilter<T>& k) {
         }
       }
     }
-    k.out[i] = T(respond<Math<T>>(k.response, sum, k.limit));
+    k.out[i] = T(respond<Math>(k.response, sum, k.limit));
   });
 }
 

@@ -87,34 +87,22 @@ __device__ __forceinline__ void store(T* to, const Floats<N>& values) {
   }
 }
 
-/// For backend/formulas.hpp, as exact as results that are stored as T need.
-template <class T>
+/// For backend/formulas.hpp.
 struct Math {
   FORGERY_INLINE static float exp(float x) { return expf(x); }
   FORGERY_INLINE static float log(float x) { return logf(x); }
   FORGERY_INLINE static float sqrt(float x) { return sqrtf(x); }
-  FORGERY_INLINE static float normal_cdf(float x) {
-    if constexpr (std::is_same_v<T, bf16>) {
-      return rough_normal_cdf(fminf(fmaxf(x, -4), 4));
-    } else {
-      return 0.5F + 0.5F * erff(x * 0.70710678F);
-    }
-  }
+  FORGERY_INLINE static float normal_cdf(float x) { return 0.5F + 0.5F * erff(x * 0.70710678F); }
   FORGERY_INLINE static float normal_density(float x) { return 0.39894228F * expf(-0.5F * x * x); }
 };
 
-template <class T, Formula Chosen, int N>
-__device__ __forceinline__ void evaluate_lanes(Floats<N>& a, const Floats<N>& b, float alpha, float beta) {
-  FORGERY_UNROLLED(i, N) a[i] = evaluate<Math<T>>(Chosen, a[i], b[i], alpha, beta);
-}
-
 /// One branch for all lanes.
-template <class T, int N>
+template <int N>
 __device__ __forceinline__ void activate_lanes(Activation activation, Floats<N>& values) {
   if (activation == Activation::gelu) {
-    FORGERY_UNROLLED(i, N) values[i] = activate<Math<T>>(Activation::gelu, values[i]);
+    FORGERY_UNROLLED(i, N) values[i] = activate<Math>(Activation::gelu, values[i]);
   } else if (activation == Activation::relu) {
-    FORGERY_UNROLLED(i, N) values[i] = activate<Math<T>>(Activation::relu, values[i]);
+    FORGERY_UNROLLED(i, N) values[i] = activate<Math>(Activation::relu, values[i]);
   }
 }
 

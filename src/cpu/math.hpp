@@ -1,11 +1,17 @@
 #pragma once
 
-#include <forgery/backend/formulas.hpp>
-
 #include "cpu/vector.hpp"
 
 namespace forgery::cpu {
 namespace {
+
+/// Coefficients from the highest power down.
+template <class... Rest>
+FORGERY_INLINE Vec polynomial(Vec x, float highest, Rest... rest) {
+  Vec sum = splat(highest);
+  ((sum = sum * x + rest), ...);
+  return sum;
+}
 
 /// `x` within its bounds. A NaN stays one.
 FORGERY_INLINE Vec clamped(Vec x, float low, float high) {
@@ -57,7 +63,11 @@ struct Math {
 
   static FORGERY_INLINE Vec normal_cdf(Vec x) {
     if constexpr (std::is_same_v<T, bf16>) {
-      return rough_normal_cdf(clamped(x, -4, 4));
+      // A minimax fit on [-4, 4] that keeps GELU within 2.2e-4, far below a bf16's rounding.
+      x = clamped(x, -4, 4);
+      return x * polynomial(x * x, 2.36807708e-08F, -1.65263537e-06F, 4.92374279e-05F, -0.000829202102F, 0.0088655403F,
+                            -0.0648466479F, 0.398172158F) +
+             0.5F;
     } else {
       // A minimax ratio on [-5.4, 5.4], within 3e-7. It ends just past 0 and 1, so that the tails are exact.
       x = clamped(x, -5.4F, 5.4F);

@@ -13,7 +13,4 @@ namespace forgery::test {
 template <class T>
 std::vector<std::string> failing_rows(const Device& device, const Shape& shape);
 
-/// Whether a recorded chain of small maps, in which threads read each other's values, equals the launched one.
-bool replays_small_maps(const Device& gpu);
-
 }  // namespace forgery::test

@@ -50,8 +50,7 @@ TEST_CASE_TEMPLATE("reductions match the reference over several chunks and tiles
     compare_rows<T>({"sum", "mean over channels", "maximum over pixels", "square sums", "batch norm"}, shape);
   }
   compare_rows<T>({"layer norm", "depthwise conv"}, {2, 41, 9, 13});
-  compare_rows<T>({"grn mlp", "external attention"}, {2, 15, 23, 16});
-  compare_rows<T>({"external attention"}, {2, 3, 7, 32});
+  compare_rows<T>({"grn mlp"}, {2, 15, 23, 16});
 }
 
 TEST_CASE_TEMPLATE("layer norm follows a depthwise convolution of any width", T, float, bf16) {

@@ -21,7 +21,7 @@ struct Training {
     Batch batch{test::random_tensor<float>(device, {2, 32, 32, 3}, random, 0, 1)};
     batch.targets = {.mask = greater(slice(batch.images, -1, 0, 1), 0.5),
                      .forged = full<float>(device, {2, 1, 1, 1}, 1)};
-    batch.targets.labels = {paper_labels().back(), paper_labels()[batches++ % 3]};
+    batch.targets.labels.assign(2, paper_labels().back());
     return batch;
   }
 
@@ -48,12 +48,9 @@ struct Training {
   std::unique_ptr<Network<float>> network;
   std::optional<AdamW<float>> optimizer;
   Random random{5};
-  std::size_t batches = 0;
 };
 
-std::vector<NetworkConfig> tiny_networks() {
-  return {EdgeConfig{{1, 1, 1, 1}, {8, 8, 16, 16}, 8, 8}, with_setting(preset("hpunet:small"), "width=4")};
-}
+const EdgeConfig tiny_edge{{1, 1, 1, 1}, {8, 8, 16, 16}, 8, 8};
 
 }  // namespace
 
@@ -67,7 +64,7 @@ TEST_CASE("outputs, loss and gradients match PyTorch's in f32 and bf16") {
 }
 
 TEST_CASE("a whole training step equals the CPU's, and repeats bit for bit") {
-  for (const NetworkConfig& config : tiny_networks()) {
+  for (const NetworkConfig& config : {NetworkConfig(tiny_edge), with_setting(preset("hpunet:small"), "width=4")}) {
     INFO(architecture_of(config));
     const auto expected = Training(config, cpu_device({1}), Precision::f32).step();
     const auto actual = Training(config, cuda_device(), Precision::f32).step();
@@ -79,17 +76,14 @@ TEST_CASE("a whole training step equals the CPU's, and repeats bit for bit") {
 }
 
 TEST_CASE("replayed training equals launched training bit for bit") {
-  for (const NetworkConfig& config : tiny_networks()) {
-    INFO(architecture_of(config));
-    Training launched(config, cuda_device(), Precision::bf16), replayed(config, cuda_device(), Precision::bf16);
-    RepeatedGradients gradients;
-    for (int step = 0; step < 4; ++step) {
-      CHECK(gradients.add(*replayed.network, replayed.next_batch()).item() ==
-            add_gradients(*launched.network, launched.next_batch()).item());
-      for (Training* training : {&launched, &replayed}) training->optimizer->step(0.1);
-    }
-    CHECK((test::values_of(replayed.weights()) == test::values_of(launched.weights())));
+  Training launched(tiny_edge, cuda_device(), Precision::bf16), replayed(tiny_edge, cuda_device(), Precision::bf16);
+  RepeatedGradients gradients;
+  for (int step = 0; step < 4; ++step) {
+    CHECK(gradients.add(*replayed.network, replayed.next_batch()).item() ==
+          add_gradients(*launched.network, launched.next_batch()).item());
+    for (Training* training : {&launched, &replayed}) training->optimizer->step(0.1);
   }
+  CHECK((test::values_of(replayed.weights()) == test::values_of(launched.weights())));
 }
 
 TEST_SUITE_END();

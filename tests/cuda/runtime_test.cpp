@@ -5,32 +5,13 @@
 #include <forgery/ops/repeated.hpp>
 #include <numeric>
 
-#include "cuda/cases.hpp"
 #include "staging.hpp"
 #include "support/checks.hpp"
 #include "support/tensors.hpp"
 
 using namespace forgery;
 
-bool test::replays_small_maps(const Device& gpu) {
-  Random random(2);
-  const Tensor<float> start = random_tensor<float>(gpu, {1, 1, 20, 20}, random);
-  const auto compute = [&] {
-    Tensor<float> x = start;
-    for (int i = 0; i < 30; ++i) x = transpose(x, 2, 3) * 0.75 + (i == 20 ? mean(x, over_channels) : start);
-    return x;
-  };
-  const std::vector<float> launched = compute().download();
-  Tensor<float> replayed;
-  gpu->record([&] { replayed = compute(); })();
-  return replayed.download() == launched;
-}
-
 TEST_SUITE_BEGIN("runtime");
-
-TEST_CASE("small maps that share a launch give what they give alone") {
-  CHECK(test::replays_small_maps(cuda_device()));
-}
 
 TEST_CASE("the host may overwrite its bytes as soon as an upload returns") {
   const Device gpu = open_device("cuda");

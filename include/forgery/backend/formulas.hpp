@@ -94,22 +94,6 @@ FORGERY_INLINE Value evaluate(Formula formula, Value a, Value b = Value(), Value
   return zero;
 }
 
-/// Coefficients from the highest power down.
-template <class Value, class... Rest>
-FORGERY_INLINE Value polynomial(Value x, float highest, float next, Rest... rest) {
-  Value sum = highest * x + next;
-  ((sum = sum * x + rest), ...);
-  return sum;
-}
-
-/// For x in [-4, 4]: a minimax fit that keeps GELU within 2.2e-4, far below a bf16's rounding.
-template <class Value>
-FORGERY_INLINE Value rough_normal_cdf(Value x) {
-  return x * polynomial(x * x, 2.36807708e-08F, -1.65263537e-06F, 4.92374279e-05F, -0.000829202102F, 0.0088655403F,
-                        -0.0648466479F, 0.398172158F) +
-         0.5F;
-}
-
 enum class Activation { none, relu, gelu };
 
 template <class Math, class Value>

@@ -95,7 +95,6 @@ struct PackWeights {
   int size, inputs, outputs;
   bool transposed;
   int first_input, input_count;
-  const Real<T>* bias;  ///< Optional: the one that Conv will be given, in case the back end wants it in another form.
   void* packed;
   std::size_t* bytes;
 };

@@ -73,9 +73,10 @@ public:
   Tensor<R> loss(const Output& output, const Targets<R>& targets) const {
     require(std::ssize(targets.labels) == output.mask.shape()[0], "HpuNet: each image needs a label");
     Tensor<R> total = full<R>(output.mask.device(), {}, 0);
-    const auto classes = targets.classes[0] ? targets.classes : class_targets<R>(tree_, targets.labels, total.device());
     for (int i = first_level(); i < depth; ++i) {
-      if (config_.detection_loss) total = total + cross_entropy(output.classes[i], classes[i]);
+      if (config_.detection_loss) {
+        total = total + cross_entropy(output.classes[i], one_hot(targets.labels, i, total.device()));
+      }
       if (!config_.localization_loss) continue;
       const auto shrunk = [&](const Tensor<R>& map) {
         return map ? average_pool(map, map.shape()[1] / output.masks[i].shape()[1]) : map;
@@ -94,6 +95,15 @@ public:
 private:
   /// The coarsest level that predicts.
   int first_level() const { return depth - config_.branches; }
+
+  Tensor<R> one_hot(const std::vector<std::string>& labels, int level, const Device& device) const {
+    const Shape shape{std::ssize(labels), 1, 1, std::ssize(tree_.classes(level))};
+    std::vector<R> values(shape.count());
+    for (Index image = 0; image < shape[0]; ++image) {
+      if (const auto known = tree_.class_of(labels[image], level)) values[image * shape[3] + *known] = 1;
+    }
+    return {device, shape, values};
+  }
 
   HpuConfig config_;
   LabelTree tree_;

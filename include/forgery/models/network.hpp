@@ -24,26 +24,7 @@ struct Targets {
   Tensor<R> weight;  ///< Optional, like the mask: 0 for padding, and for images whose mask is unknown.
   /// Each image's, such as "forged/partial". A network with a label tree finds its classes on every level from them.
   std::vector<std::string> labels;
-  /// Optional: class_targets() of the labels, for a caller that must upload them ahead of the loss.
-  LabelTree::Levels<Tensor<R>> classes;
 };
-
-/// For each level, [batch, 1, 1, classes] with a 1 at each image's class, where its label tells that.
-template <class R>
-LabelTree::Levels<Tensor<R>> class_targets(const LabelTree& tree, std::span<const std::string> labels,
-                                           const Device& device) {
-  require(!labels.empty(), "each image needs a label");
-  LabelTree::Levels<Tensor<R>> levels;
-  for (int level = 0; level < LabelTree::depth; ++level) {
-    const Shape shape{std::ssize(labels), 1, 1, std::ssize(tree.classes(level))};
-    std::vector<R> values(shape.count());
-    for (Index image = 0; image < shape[0]; ++image) {
-      if (const auto known = tree.class_of(labels[image], level)) values[image * shape[3] + *known] = 1;
-    }
-    levels[level] = {device, shape, values};
-  }
-  return levels;
-}
 
 /// What the Detector and the Trainer need from a network. Images are RGB in [0, 1], with sides that are multiples
 /// of 32.

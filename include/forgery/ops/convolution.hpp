@@ -30,7 +30,6 @@ public:
   Tensor<std::byte> pack(bool transposed, int first_input, int input_count) const {
     std::size_t bytes = 0;
     kernel::PackWeights<T> k{weight_.data(), size(), inputs(), outputs(), transposed, first_input, input_count};
-    k.bias = transposed ? nullptr : bias_.data();
     k.bytes = &bytes;
     launch(weight_.device(), k);
     Tensor<std::byte> packed(weight_.device(), {static_cast<Index>(bytes)});

@@ -27,15 +27,9 @@ class RepeatedGradients {
 public:
   Tensor<float> add(const Network<float>& network, const Batch& batch, double weight = 1) {
     if (batch.images.tracked()) return add_gradients(network, batch, weight);
-    auto [mask, forged, pixel_weight, labels, classes] = batch.targets;  // each tensor must be an input
-    if (const LabelTree* tree = network.label_tree())
-      classes = class_targets<float>(*tree, labels, batch.images.device());
-    std::vector inputs{batch.images, mask, forged, pixel_weight};
-    inputs.insert(inputs.end(), classes.begin(), classes.end());
-    return repeated_(inputs, [&](const auto& given) {
-      Batch same{given[0], {given[1], given[2], given[3], batch.targets.labels}};
-      std::copy(given.end() - LabelTree::depth, given.end(), same.targets.classes.begin());
-      return add_gradients(network, same, weight);
+    const auto& [mask, forged, pixel_weight, labels] = batch.targets;  // each tensor must be an input
+    return repeated_({batch.images, mask, forged, pixel_weight}, [&](const auto& inputs) {
+      return add_gradients(network, {inputs[0], {inputs[1], inputs[2], inputs[3], batch.targets.labels}}, weight);
     });
   }
 

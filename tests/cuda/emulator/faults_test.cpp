@@ -60,16 +60,14 @@ double map_error(const Detection& actual, const Detection& expected) {
 
 TEST_SUITE_BEGIN("faults");
 
-TEST_CASE_FIXTURE(FreshMachine, "removing any one barrier makes a test fail") {
+TEST_CASE_FIXTURE(FreshMachine, "removing any one barrier makes the op table fail") {
   const Device gpu = cuda_device();
-  const auto passes = [&] {
-    return test::replays_small_maps(gpu) && test::failing_rows<float>(gpu, {1, 3, 5, 8}).empty();
-  };
-  REQUIRE(passes());
+  const Shape shape{1, 3, 5, 8};
+  REQUIRE(test::failing_rows<float>(gpu, shape).empty());
   std::set<std::string> removed;
   for (const std::string& site : std::set(machine().barriers)) {
     machine().removed_barrier = site;
-    CHECK_MESSAGE(!passes(), site);
+    CHECK_MESSAGE(!test::failing_rows<float>(gpu, shape).empty(), site);
     removed.insert(std::filesystem::path(site).filename());
   }
   CHECK(removed == barriers_in_sources());
@@ -113,10 +111,10 @@ TEST_CASE_FIXTURE(FreshMachine, "a detector replays its tiles, outlives a lack o
   CHECK(machine().allocated_bytes == 0);
 }
 
-TEST_CASE_FIXTURE(FreshMachine, "the benchmark replays inference and training of both networks") {
+TEST_CASE_FIXTURE(FreshMachine, "the benchmark replays inference of both networks, and the edge network's training") {
   const NetworkConfig edge = EdgeConfig{{1, 1, 1, 1}, {8, 8, 8, 8}, 8, 4},
                       hpunet = with_setting(preset("hpunet:small"), "width=2");
-  for (const auto& [config, train] : {std::pair{edge, false}, {hpunet, false}, {edge, true}, {hpunet, true}}) {
+  for (const auto& [config, train] : {std::pair{edge, false}, {hpunet, false}, {edge, true}}) {
     machine().graph_launches = 0;
     benchmark_network({.config = config,
                        .size = 32,
