@@ -19,9 +19,10 @@ prepare_duts() {
   done
 }
 
+# Not val2017: CocoGlide was made from those photos.
 prepare_coco() {
-  check_out lightly-ai coco128_yolo 6d6f7a059ea63efffdbe48aca2d52c04d4c510e9 images
-  mv "$clone"/images/* "$train"
+  check_out lightly-ai coco128_yolo 6d6f7a059ea63efffdbe48aca2d52c04d4c510e9 images/train2017
+  mv "$clone"/images/train2017 "$train"
 }
 
 prepare_codec() {
