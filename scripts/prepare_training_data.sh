@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Lays out the training photos as DEST/{duts,coco,codec,dreambooth}, each a folder for `forgery train --photos`, and
-# keeps some out of training under DEST/held-out. Folders that are already there are left alone.
+# Lays out the training photos as DEST/{duts,coco,imagenet,codec,dreambooth}, each a folder for `forgery train
+# --photos`, and keeps some out of training under DEST/held-out. Folders that are already there are left alone.
 
 # shellcheck source=scripts/training_sources.sh
 source "$(dirname "$0")/training_sources.sh"
@@ -25,6 +25,12 @@ prepare_coco() {
   mv "$clone"/images/train2017 "$train"
 }
 
+# Unlike DUTS, these have mostly kept their finest colour. The few large ones would only slow the loader.
+prepare_imagenet() {
+  check_out EliSchwartz imagenet-sample-images bc69043e2862758a1906c6a24a792bb28c6bb2ff '*.JPEG'
+  find "$clone" -name '*.JPEG' -size -400k -exec mv -t "$train" {} +
+}
+
 prepare_codec() {
   check_out imazen codec-corpus 55decfe826d350815e3af3b5ac69b882fb2943d3 CID22 kodak
   mv "$clone/CID22" "$clone/kodak" "$train"
@@ -46,4 +52,4 @@ prepare_dreambooth() {
   done
 }
 
-prepare_all duts coco codec dreambooth
+prepare_all duts coco imagenet codec dreambooth

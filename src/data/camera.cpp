@@ -45,11 +45,15 @@ Camera draw_camera(History history, ImageSize photo, ImageSize needed, Random& r
   if (history == History::none) return {.scale = std::max(least, 1.0)};
   if (history == History::shrunk) {
     const double low = std::max(least, 0.4), filter = random.uniform();
-    return {.scale = random.uniform(low, std::max(0.9, low * 1.08)),
-            .interpolation = filter < 0.25  ? Interpolation::bilinear
-                             : filter < 0.5 ? Interpolation::lanczos
-                                            : Interpolation::bicubic,
-            .flip = random.chance(0.5)};
+    Camera camera{.scale = random.uniform(low, std::max(0.9, low * 1.08)),
+                  .interpolation = filter < 0.25  ? Interpolation::bilinear
+                                   : filter < 0.5 ? Interpolation::lanczos
+                                                  : Interpolation::bicubic,
+                  .flip = random.chance(0.5)};
+    // Training photos have mostly lost their finest colour to JPEG. A network would take a crisp one for generated.
+    if (random.chance(0.5)) camera.noise = draw_sensor_noise(random);
+    if (random.chance(0.4)) camera.sharpening = random.uniform(0.2, 1.5);
+    return camera;
   }
   const bool compressed = history != History::uncompressed, crisp = history == History::crisp;
   if (least <= 1 && !crisp && random.chance(compressed ? 0.27 : 0.1)) return {};

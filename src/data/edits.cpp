@@ -124,9 +124,10 @@ Image regenerated(const Image& image, Random& random) {
   return resize(coarse, image.width(), image.height());
 }
 
-/// `detail` with the shapes and colours of `shapes`: all that a blur of `sigma` keeps of it.
-Image with_shapes_of(const Image& shapes, Image detail, double sigma, float detail_gain) {
-  const Image coarse = gaussian_blur(shapes, sigma), own = gaussian_blur(detail, sigma);
+/// `detail` with the shapes and colours of `shapes`: all that `smooth` keeps of it.
+template <class Smooth>
+Image with_shapes_of(const Image& shapes, Image detail, Smooth smooth, float detail_gain) {
+  const Image coarse = smooth(shapes), own = smooth(detail);
   const std::span<std::uint8_t> values = detail.samples();
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = round_level(coarse.samples()[i] + detail_gain * static_cast<float>(values[i] - own.samples()[i]));
@@ -209,10 +210,16 @@ Patch paint(const Image& picture, const Image& generated, const Outline& object,
 
   const Image around = crop(picture, patch.box);
   const double fitting = random.uniform();
-  if (fitting < 0.7) {
+  if (fitting < 0.5) {
     const double sigma = std::exp(random.uniform(-0.6, 0.7));
-    patch.pixels = with_shapes_of(around, std::move(patch.pixels), sigma, static_cast<float>(random.uniform(0.2, 0.8)));
-  } else if (fitting < 0.85) {
+    const auto levels = static_cast<float>(std::exp(random.uniform(2.3, 4)));
+    const bool sharp = random.chance(0.75);
+    const auto smooth = [&](const Image& image) {
+      return sharp ? without_grain(image, sigma > 1 ? 2 : 1, levels) : gaussian_blur(image, sigma);
+    };
+    patch.pixels =
+        with_shapes_of(around, std::move(patch.pixels), smooth, static_cast<float>(random.uniform(0.2, 0.8)));
+  } else if (fitting < 0.7) {
     match_seam(patch.pixels, around, patch.opacity);
   } else {
     match_colour(patch.pixels, around, patch.opacity, random.uniform());

@@ -92,6 +92,31 @@ Image through_bayer_filter(const Image& image, int phase, Demosaicing method) {
   return result;
 }
 
+Image without_grain(const Image& image, int radius, float levels) {
+  const Image padded =
+      crop(image, -radius, -radius, image.width() + 2 * radius, image.height() + 2 * radius, Border::mirror);
+  const float falloff = 1 / (3 * levels * levels);
+  Image result(image.width(), image.height());
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) {
+      const Colour own = read_colour(image.row(y) + 3 * x);
+      Colour sum{};
+      float total = 0;
+      for (int down = 0; down <= 2 * radius; ++down) {
+        for (int right = 0; right <= 2 * radius; ++right) {
+          const Colour other = read_colour(padded.row(y + down) + 3 * (x + right)),
+                       squares = (other - own) * (other - own);
+          const float weight = std::max(1 - (squares[0] + squares[1] + squares[2]) * falloff, 0.F);
+          sum += weight * other;
+          total += weight;
+        }
+      }
+      write_colour(sum / total, &result.at(x, y));
+    }
+  }
+  return result;
+}
+
 void sharpen(Image& image, double sigma, double amount) {
   const Image blurred = gaussian_blur(image, sigma);
   const std::uint8_t* soft = blurred.samples().data();

@@ -121,10 +121,10 @@ struct Forger {
     try_round(manual_labels()[kind], [&](double area) { return (this->*proposals[kind])(area); });
   }
 
-  /// People have models repaint larger areas than they would retouch by hand.
+  /// People have models repaint larger areas than they would retouch by hand, and mostly whole objects.
   void paint_once(const Photo& generated) {
     try_round(partial_label(generated.label), [&](double area) {
-      const Outline object = random.chance(0.4) ? host_object(most_forged_share) : Outline{};
+      const Outline object = random.chance(0.8) ? host_object(most_forged_share) : Outline{};
       return paint(sample.image, generated.image, object, std::min(2.5 * area, 0.55 * pixel_count()), random);
     });
   }

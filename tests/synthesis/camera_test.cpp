@@ -59,3 +59,14 @@ TEST_CASE("saving moves the mask with the image, and compresses last") {
   CHECK(image == jpeg_round_trip(crop(photo, 3, 1, 32, 32)));
   CHECK(mask == test::rectangle_mask(32, 32, 7, 9, 17, 19));
 }
+
+TEST_CASE("removing grain averages like pixels, and leaves an edge sharp") {
+  Image image(8, 6);
+  for (int y = 0; y < 6; ++y) {
+    for (int x = 0; x < 8; ++x) std::fill_n(&image.at(x, y), 3, x < 4 ? 50 : 200);
+  }
+  const Image clean = image;
+  std::fill_n(&image.at(3, 2), 3, 52);
+  CHECK(without_grain(image, 1, 20) == clean);
+  CHECK(without_grain(image, 1, 2) == image);
+}

@@ -29,7 +29,7 @@ enum class History {
   any,           ///< Any camera, and at times none.
   crisp,         ///< Shrunk far and sharpened, as for a web page or a catalogue.
   uncompressed,  ///< A camera that saves without loss.
-  shrunk,        ///< Only made smaller, as pictures are for the web and for generative models.
+  shrunk,        ///< Made smaller for the web or a generative model, and perhaps grainy or sharpened.
 };
 
 /// A camera that makes `photo` at least as large as `needed`, as far as doubling its size can.

@@ -21,6 +21,9 @@ enum class Demosaicing { bilinear, colour_difference, edge_directed };
 /// Keeps one colour of each pixel and interpolates the other two. `phase`, 0 to 3, picks the red one of a 2x2 block.
 Image through_bayer_filter(const Image& image, int phase, Demosaicing method);
 
+/// Each pixel becomes the mean of those within `radius` that are like it, to about `levels`. Edges stay sharp.
+Image without_grain(const Image& image, int radius, float levels);
+
 /// An unsharp mask.
 void sharpen(Image& image, double sigma, double amount);
 
