@@ -5,12 +5,19 @@ add_library(forgery_cuda_tests OBJECT ${sources})
 set_target_properties(forgery_cuda_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(forgery_cuda_tests PUBLIC forgery_test_main forgery_cuda_host)
 
-add_library(forgery_cuda_emulator OBJECT emulator/kernels.cpp emulator/threads.cpp emulator/runtime.cpp
-            emulator/cublas_lt.cpp emulator/cudnn.cpp)
+add_library(forgery_cuda_emulator OBJECT emulator/kernels.cpp emulator/threads.cpp emulator/hazards.cpp
+            emulator/runtime.cpp emulator/cublas_lt.cpp emulator/cudnn.cpp)
 target_link_libraries(forgery_cuda_emulator PUBLIC forgery_cuda_host)
 set_source_files_properties(emulator/kernels.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-strict-aliasing;-Wno-unknown-pragmas")
-set_source_files_properties(emulator/threads.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all;-fcf-protection=none")
+set_source_files_properties(emulator/threads.cpp emulator/hazards.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=all;-fcf-protection=none")
 set_source_files_properties(emulator/runtime.cpp emulator/cublas_lt.cpp emulator/cudnn.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# hazards.cpp has the hooks that GCC calls, and no other sanitizer can share a file with this one.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT FORGERY_SANITIZE)
+  target_compile_definitions(forgery_cuda_emulator PUBLIC FORGERY_WATCH_HAZARDS)
+  set_property(SOURCE emulator/kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -fsanitize=thread
+               --param=tsan-instrument-func-entry-exit=0)
+endif()
 
 add_executable(test_cuda_emulated emulator/faults_test.cpp)
 target_link_libraries(test_cuda_emulated PRIVATE forgery_test_main forgery_cuda_tests forgery_cuda_emulator forgery_cuda_host

@@ -21,6 +21,7 @@ struct Machine {
   bool fuses = true;               ///< Whether the libraries offer to apply an addend, bias or ReLU.
   std::set<std::string> barriers;  ///< Each __syncthreads() that has been reached, as "file:line".
   std::string removed_barrier;
+  long hazards = 0;  ///< See hazards.hpp. One fails its launch, unless a barrier has been removed.
   int graph_launches = 0;
 };
 Machine& machine();
@@ -29,7 +30,8 @@ Machine& machine();
 void enqueue(cudaStream_t stream, std::function<bool()> work);
 cudaError_t enqueue_grid(const cudaLaunchConfig_t& config, const std::function<void()>& kernel);
 
-/// False if the threads of a block did not meet at the same barrier, or those of a warp at a shuffle.
+/// False if the threads of a block did not meet at the same barrier, or those of a warp at a shuffle, and after a
+/// hazard.
 bool run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const std::function<void()>& kernel);
 
 // For the kernel that is running.

@@ -8,6 +8,7 @@
 
 #include "cuda/cases.hpp"
 #include "emulator.hpp"
+#include "hazards.hpp"
 #include "support/checks.hpp"
 
 using namespace forgery;
@@ -67,7 +68,11 @@ TEST_CASE_FIXTURE(FreshMachine, "removing any one barrier makes the op table fai
   std::set<std::string> removed;
   for (const std::string& site : std::set(machine().barriers)) {
     machine().removed_barrier = site;
+    machine().hazards = 0;
     CHECK_MESSAGE(!test::failing_rows<float>(gpu, shape).empty(), site);
+#ifdef FORGERY_WATCH_HAZARDS
+    CHECK_MESSAGE(machine().hazards > 0, site);
+#endif
     removed.insert(std::filesystem::path(site).filename());
   }
   CHECK(removed == barriers_in_sources());
@@ -78,6 +83,34 @@ TEST_CASE_FIXTURE(FreshMachine, "threads that part at a barrier or a shuffle are
   CHECK(
       !emulator::run_grid(1, 64, 0, [] { emulator::thread_index.x < 40 ? emulator::wait_for_block("some") : void(); }));
   CHECK(!emulator::run_grid(1, 64, 0, [] { emulator::thread_index.x < 40 ? emulator::exchange_in_warp(0, 1) : 0; }));
+}
+
+TEST_CASE_FIXTURE(FreshMachine, "two threads that touch one value, one of them writing, need a barrier between them") {
+  struct Step {
+    unsigned block, thread;
+    bool writes;
+  };
+  // The second step follows the first, with a barrier between them if asked.
+  const auto is_safe = [](Step first, Step second, bool barrier, bool shared) {
+    float value = 0;
+    const auto take = [&](Step step) {
+      if (emulator::block_index.x == step.block && emulator::thread_index.x == step.thread)
+        emulator::hazards::touch(shared ? emulator::shared_memory : &value, sizeof value, step.writes);
+    };
+    return emulator::run_grid(2, 64, sizeof value, [&] {
+      take(first);
+      if (barrier) emulator::wait_for_block("between");
+      take(second);
+    });
+  };
+  for (int choice = 0; choice < 16; ++choice) {
+    const bool first = choice & 1, second = choice & 2, barrier = choice & 4, shared = choice & 8;
+    const bool only_reads = !first && !second;
+    INFO(choice);
+    CHECK(is_safe({0, 3, first}, {0, 3, second}, barrier, shared));
+    CHECK(is_safe({0, 3, first}, {0, 4, second}, barrier, shared) == (only_reads || barrier));
+    CHECK(is_safe({0, 3, first}, {1, 3, second}, barrier, shared) == (only_reads || shared));
+  }
 }
 
 TEST_CASE_FIXTURE(FreshMachine, "the kernels do what the libraries will not fuse") {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "emulator.hpp"
+#include "hazards.hpp"
 
 namespace forgery::emulator {
 
@@ -30,7 +31,7 @@ enum class Phase { ready, at_shuffle, at_barrier, done };
 
 struct Fiber {
   Registers registers;
-  std::unique_ptr<char[]> stack;
+  std::unique_ptr<std::byte[]> stack;
   Phase phase;
   const char* barrier;
   float offered, received;
@@ -50,10 +51,13 @@ const std::function<void()>* running_kernel;
 void pause_at(Phase phase) {
   Fiber& fiber = fibers[thread_index.x];
   fiber.phase = phase;
+  hazards::watch_thread({});
   switch_between(fiber.registers, scheduler);
+  hazards::watch_thread({fiber.stack.get(), stack_bytes});
 }
 
 void run_kernels_forever() {
+  hazards::watch_thread({fibers[thread_index.x].stack.get(), stack_bytes});
   for (;;) {
     (*running_kernel)();
     pause_at(Phase::done);
@@ -61,7 +65,7 @@ void run_kernels_forever() {
 }
 
 [[gnu::noinline]] void start(Fiber& fiber) {
-  fiber.stack = std::make_unique_for_overwrite<char[]>(stack_bytes);
+  fiber.stack = std::make_unique_for_overwrite<std::byte[]>(stack_bytes);
   ucontext_t context;
   getcontext(&context);
   context.uc_stack = {.ss_sp = fiber.stack.get(), .ss_flags = 0, .ss_size = stack_bytes};
@@ -102,6 +106,7 @@ bool run_block(unsigned threads, bool upward) {
     if (!std::ranges::all_of(block, in_step)) return false;
     if (first.phase == Phase::done) return true;
     machine().barriers.insert(first.barrier);
+    hazards::pass_barrier();
   }
 }
 
@@ -112,15 +117,18 @@ bool run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const
   running_kernel = &kernel;
   std::vector<float> shared(shared_bytes / sizeof(float));
   shared_memory = shared.data();
+  const long hazards_before = machine().hazards;
+  hazards::begin_grid();
   for (unsigned block = 0; block < blocks; ++block) {
     block_index.x = blocks - 1 - block;  // a GPU promises no order
     std::ranges::fill(shared, NAN);
     upward = !upward;
+    hazards::begin_block(std::as_bytes(std::span(shared)));
     if (run_block(threads, upward)) continue;
     for (Fiber& fiber : fibers) fiber.stack.reset();
     return false;
   }
-  return true;
+  return machine().hazards == hazards_before || !machine().removed_barrier.empty();
 }
 
 void wait_for_block(const char* site) {
