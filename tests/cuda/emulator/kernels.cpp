@@ -31,7 +31,7 @@ inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigne
 inline float __shfl_xor_sync(unsigned /*all*/, float value, int distance) {
   return emulator::exchange_in_warp(value, distance);
 }
-[[gnu::no_sanitize("thread")]] inline void atomicAdd(unsigned long long* to, unsigned long long value) { *to += value; }
+[[gnu::no_sanitize_thread]] inline void atomicAdd(unsigned long long* to, unsigned long long value) { *to += value; }
 inline float* shared_floats() { return emulator::shared_memory; }
 
 template <class... Parameters>
