@@ -52,6 +52,8 @@ std::vector<float> confirmed_regions(const ProbabilityMap& map, const std::vecto
     };
     join(seed);
     for (std::size_t done = 0; done < region.size();) for_each_neighbour(region[done++], join);
+    // Unsure which side of a seam is the forged one, the network can mark both.
+    if (2 * std::ssize(region) > std::ptrdiff_t{width} * height) continue;
     const auto marked = std::ranges::count_if(region, [&](int cell) {
       return map.at(std::min(cell % pitch * factor + factor / 2, map.width() - 1),
                     std::min(cell / pitch * factor + factor / 2, map.height() - 1)) >= 0.5F;

@@ -13,7 +13,8 @@ int overview_factor(const ImageView& image, int overview_size);
 Image shrink(const ImageView& image, int factor);
 
 /// The overview with only those of its regions that `map` has marked a part of, such as the rim. A shrunk photo has
-/// lost its traces, so by itself the overview would mark any object that stands out.
+/// lost its traces, so by itself the overview would mark any object that stands out. A region that covers most of
+/// the photo is left out too.
 std::vector<float> confirmed_regions(const ProbabilityMap& map, const std::vector<float>& overview, int pitch,
                                      int factor);
 

@@ -111,8 +111,18 @@ TEST_CASE("the overview fills in regions that the tiles have marked a part of, a
   const std::vector<float> two_regions{0.9F, 0.8F, 0.3F, 0.1F, 0.2F, 0.9F, 0.9F, /*padding*/ 0.9F};
   CHECK(confirmed_regions(tiles, two_regions, 8, 2) == std::vector<float>{0.9F, 0.8F, 0.3F, 0, 0, 0, 0, 0});
 
-  DetectorOptions options{.threads = 1, .overview_size = 0};
+  // Untrained weights, calibrated to mark a fifth of the photo, leave the overview something to add.
   const Image photo = sample_photo("forged.jpg");
+  const ProbabilityMap raw = Detector({.model = small_model().model, .raw = true}).detect(photo).map;
+  std::vector<float> sorted(raw.samples().begin(), raw.samples().end());
+  std::ranges::sort(sorted);
+  const float level = sorted[sorted.size() * 4 / 5];
+  const test::TemporaryFolder folder;
+  save_model(*load_network(open_model(small_model().model), cpu_device(), Precision::f32),
+             {test::small_edge_config, 384, {.map_offset = std::log(1 / level - 1), .score_offset = 3}},
+             folder / "model");
+
+  DetectorOptions options{.model = folder / "model", .threads = 1, .overview_size = 0};
   const Detection plain = Detector(options).detect(photo);
   options.overview_size = 256;
   const Detection filled = Detector(options).detect(photo);
@@ -122,6 +132,16 @@ TEST_CASE("the overview fills in regions that the tiles have marked a part of, a
   CHECK((Detector(options).detect(photo).map == plain.map));
   options.tile_size = 100;
   test::check_error(ErrorCode::invalid_argument, "tile_size", [&] { Detector(options).model(); });
+}
+
+TEST_CASE("the overview does not spread a large pasted region over the whole photo") {
+  Image photo = sample_photo("original.jpg");
+  const Image donor = sample_photo("forged.jpg");
+  for (int y = 0; y < 200; ++y) {
+    for (int x = 0; x < 200; ++x) std::copy_n(donor.row(37 + x) + 3 * (181 + y), 3, photo.row(190 + y) + 3 * (10 + x));
+  }
+  const double pasted = 200.0 * 200 / (600 * 400);
+  CHECK(std::abs(Detector({.overview_size = 256}).detect(photo).forged_fraction - pasted) < 0.05);
 }
 
 TEST_CASE("a map's peak is its highest hundredth, without the padding or the calibration") {
