@@ -118,9 +118,7 @@ TEST_CASE("the overview fills in regions that the tiles have marked a part of, a
   std::ranges::sort(sorted);
   const float level = sorted[sorted.size() * 4 / 5];
   const test::TemporaryFolder folder;
-  save_model(*load_network(open_model(small_model().model), cpu_device(), Precision::f32),
-             {test::small_edge_config, 384, {.map_offset = std::log(1 / level - 1), .score_offset = 3}},
-             folder / "model");
+  test::write_small_model(folder / "model", 384, {.map_offset = std::log(1 / level - 1), .score_offset = 3});
 
   DetectorOptions options{.model = folder / "model", .threads = 1, .overview_size = 0};
   const Detection plain = Detector(options).detect(photo);
@@ -203,10 +201,8 @@ TEST_CASE("a batch reports its progress, can be cancelled, and leaves the detect
 
 TEST_CASE("verdict, score, map and regions agree under any calibration") {
   const test::TemporaryFolder folder;
-  const auto network = load_network(open_model(small_model().model), cpu_device(), Precision::f32);
   const auto detect = [&](float map_offset, float score_offset, bool raw = false) {
-    save_model(*network, {test::small_edge_config, 256, {.map_offset = map_offset, .score_offset = score_offset}},
-               folder / "model");
+    test::write_small_model(folder / "model", 256, {.map_offset = map_offset, .score_offset = score_offset});
     return Detector({.model = folder / "model", .raw = raw}).detect(Image(40, 30, 99));
   };
   const Detection sure = detect(9, 9), nothing_to_show = detect(-9, 9), low_score = detect(9, -9);
